@@ -1,0 +1,40 @@
+//! JSON as the digest needs it: read strictly, written canonically.
+
+mod strict;
+
+use serde::Serialize;
+use serde_json::Value;
+pub use strict::{Fault, FaultKind, LargeNumbers, MAX_DEPTH, parse};
+
+pub type Object = serde_json::Map<String, Value>;
+
+/// The RFC 8785 text of a value.
+pub fn canonical<T: Serialize>(value: &T) -> serde_json::Result<String> {
+    serde_json_canonicalizer::to_string(value)
+}
+
+/// The RFC 8785 text of a JSON value.
+#[expect(clippy::expect_used, reason = "a Value holds only finite numbers and distinct text keys")]
+pub fn canonical_value(value: &Value) -> String {
+    canonical(value).expect("every Value has a canonical form")
+}
+
+/// Whether two values have the same canonical bytes, so that `8` equals `8.0`.
+pub fn same(left: &Value, right: &Value) -> bool {
+    left == right || canonical_value(left) == canonical_value(right)
+}
+
+/// Appends one reference token to a JSON Pointer.
+pub fn pointer_to(parent: &str, token: &str) -> String {
+    format!("{parent}/{}", token.replace('~', "~0").replace('/', "~1"))
+}
+
+/// Every string in a value, object keys aside.
+pub fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => Vec::new(),
+    }
+}

@@ -1,0 +1,169 @@
+//! Receipts: what happened, who did it and under which approval. They hold ids and commitments, never prose.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    digest::Digest,
+    ids::{AgentId, PersonId, PlanId, RecordId, RuleId, StepId, TargetId, WorkspaceId},
+    manifest::{DelegationRef, OperationRef},
+    stop::{Stop, StopReason},
+    time::Timestamp,
+    trace::TraceId,
+    vault::Commitment,
+    vocabulary::{PlanState, Role, StepStatus, Verification, words},
+};
+
+pub const FORMAT: u32 = 1;
+
+words!(Event {
+    /// An agent began a draft.
+    Drafted = "drafted",
+    /// A read was performed.
+    Read = "read",
+    /// A proposal was sealed, and the policy gave its verdict.
+    Sealed = "sealed",
+    /// A reviewer approved.
+    Approved = "approved",
+    /// A reviewer rejected.
+    Rejected = "rejected",
+    /// A reviewer took an approval back.
+    Withdrawn = "withdrawn",
+    /// A manager gave the review to somebody else.
+    Reassigned = "reassigned",
+    /// A new round of approval opened on the same digest.
+    RoundOpened = "round_opened",
+    /// A round or a draft ran out of time. Nobody decided.
+    Expired = "expired",
+    /// A revision replaced the plan.
+    Superseded = "superseded",
+    /// The gate permitted an effect, which is about to be sent.
+    Intent = "intent",
+    /// What came of an effect.
+    Outcome = "outcome",
+    /// What reading an effect back showed.
+    Checked = "checked",
+    /// An effect is held while an alike one is unconfirmed.
+    Held = "held",
+    /// A wait began.
+    WaitStarted = "wait_started",
+    /// A wait ended.
+    WaitEnded = "wait_ended",
+    /// Every step is done.
+    Completed = "completed",
+    /// The plan stopped.
+    Stopped = "stopped",
+    /// An attempt on a plan that had ended was refused.
+    Refused = "refused",
+    /// Withheld text was shown to a person.
+    Revealed = "revealed",
+    /// A person took note of a plan that did not finish.
+    Acknowledged = "acknowledged",
+    /// The emergency stop was pressed, for the workspace or an agent.
+    EmergencyStop = "emergency_stop",
+    /// The emergency stop was lifted.
+    StopLifted = "stop_lifted",
+    /// A person was added, or their role changed.
+    MemberChanged = "member_changed",
+    /// An agent was added, or its delegation or grant changed.
+    AuthorityChanged = "authority_changed",
+});
+
+words!(Outcome {
+    /// The target accepted the call.
+    Succeeded = "succeeded",
+    /// The target definitely did not carry it out.
+    Refused = "refused",
+    /// The record had changed, so the conditional write did nothing.
+    Conflict = "conflict",
+    /// The target could not be reached, or turned the call away.
+    Unavailable = "unavailable",
+    /// It may or may not have happened.
+    Unknown = "unknown",
+    /// The record does not exist.
+    NotFound = "not_found",
+    /// The read is not allowed.
+    Forbidden = "forbidden",
+});
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Actor {
+    /// With the role that they had at the time.
+    Person {
+        id: PersonId,
+        role: Role,
+    },
+    Agent {
+        id: AgentId,
+    },
+    /// The server, on its own or from its command line.
+    Server,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    pub format: u32,
+    pub workspace: WorkspaceId,
+    /// Counts from 1 in each workspace, without gaps, in commit order.
+    pub number: u64,
+    pub at: Timestamp,
+    pub event: Event,
+    pub actor: Actor,
+    #[serde(flatten)]
+    pub about: About,
+}
+
+macro_rules! optional_fields {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)+ }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+        pub struct $name {
+            $($(#[$field_doc])* #[serde(default, skip_serializing_if = "Option::is_none")] pub $field: Option<$type>,)+
+        }
+    };
+}
+
+optional_fields!(
+    /// The fields that apply to a receipt's event.
+    About {
+    plan: PlanId,
+    digest: Digest,
+    /// The plan's state once this receipt committed.
+    state: PlanState,
+    /// The node's id.
+    step: StepId,
+    /// The node's status once this receipt committed.
+    status: StepStatus,
+    agent: AgentId,
+    delegation: DelegationRef,
+    grant_version: u32,
+    policy: Digest,
+    /// The rules behind the verdict.
+    rules: Vec<RuleId>,
+    round: u32,
+    /// The people whose approvals the gate counted.
+    approvers: Vec<PersonId>,
+    /// The person whom the event concerns, where that is not the actor.
+    person: PersonId,
+    role: Role,
+    /// The other plan of a revision.
+    related_plan: PlanId,
+    target: TargetId,
+    records: Vec<RecordId>,
+    operation: OperationRef,
+    /// A commitment to the arguments, as sent.
+    arguments: Commitment,
+    idempotency_key: String,
+    started_at: Timestamp,
+    finished_at: Timestamp,
+    outcome: Outcome,
+    /// The record's version after the call.
+    resulting_version: String,
+    verification: Verification,
+    stop_reason: StopReason,
+    stop: Stop,
+    /// A commitment to the reason that the actor gave.
+    reason: Commitment,
+    trace_id: TraceId,
+});

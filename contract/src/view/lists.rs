@@ -1,0 +1,127 @@
+//! Lists of plans and receipts, and what every page shows of the workspace.
+
+use serde::Serialize;
+
+use super::PersonView;
+use crate::{
+    authority::Grant,
+    digest::Digest,
+    ids::{AgentId, PlanId, WorkspaceId},
+    receipt::Receipt,
+    stop::StopReason,
+    time::Timestamp,
+    vocabulary::{PlanState, Role},
+};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// Pass it as `after` for the next page.
+    pub next: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct PlanRow {
+    pub id: PlanId,
+    pub title: String,
+    /// "1 email leaves the workspace and cannot be recalled. 1 record changes."
+    pub consequence: String,
+    /// Something leaves the workspace.
+    pub leaves: bool,
+    pub state: PlanState,
+    pub digest: Option<Digest>,
+    pub round: u32,
+    pub review_url: String,
+    pub agent: AgentId,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    pub stop_reason: Option<StopReason>,
+    /// Why it stopped, in a sentence.
+    pub stop: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Inbox {
+    pub now: Timestamp,
+    /// Plans that wait for the reader's decision, soonest to expire first. At most 200.
+    pub waiting: Vec<PlanRow>,
+    /// How many wait in all.
+    pub waiting_count: u32,
+    /// Plans that were approved and did not finish, until somebody takes note.
+    pub unfinished: Vec<PlanRow>,
+    /// The latest other plans that the reader can see.
+    pub recent: Vec<PlanRow>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ReceiptView {
+    #[serde(flatten)]
+    pub receipt: Receipt,
+    /// "Owner approved", made from the receipt and the catalog alone.
+    pub sentence: String,
+}
+
+/// The signed-in person and their workspace.
+#[derive(Debug, Clone, Serialize)]
+pub struct Frame {
+    pub person: PersonView,
+    pub role: Role,
+    pub workspace: WorkspaceView,
+    /// All that the person belongs to.
+    pub workspaces: Vec<WorkspaceView>,
+    /// How many plans wait for their decision.
+    pub waiting_count: u32,
+    pub emergency_stop: Option<EmergencyStop>,
+    /// They may press and lift the emergency stop.
+    pub may_stop: bool,
+    /// The number of the workspace's latest receipt, from which its event stream resumes.
+    pub last_receipt: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct WorkspaceView {
+    pub id: WorkspaceId,
+    pub name: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct EmergencyStop {
+    pub at: Timestamp,
+    pub by: String,
+    /// Left out for those who may not see prose.
+    pub reason: Option<String>,
+}
+
+/// Who and what is in a workspace, for its admins and managers.
+#[derive(Debug, Clone, Serialize)]
+pub struct Directory {
+    pub people: Vec<MemberView>,
+    pub agents: Vec<AgentView>,
+    pub systems: Vec<SystemView>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct MemberView {
+    #[serde(flatten)]
+    pub person: PersonView,
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct AgentView {
+    pub id: AgentId,
+    pub acts_for: PersonView,
+    pub delegation_version: u32,
+    pub grant_version: u32,
+    pub grant: Grant,
+    /// Its delegation and grant are neither revoked nor expired.
+    pub in_force: bool,
+    pub emergency_stop: Option<EmergencyStop>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct SystemView {
+    pub id: String,
+    pub name: String,
+    pub operations: Vec<String>,
+}

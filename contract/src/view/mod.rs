@@ -1,0 +1,11 @@
+//! What the engine hands to pages and to the API, already filtered for the person or agent who asked.
+//!
+//! Withheld text is not in these types at all, so nothing that renders them can leak it.
+
+mod lists;
+mod review;
+mod status;
+
+pub use lists::*;
+pub use review::*;
+pub use status::*;

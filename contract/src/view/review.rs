@@ -1,0 +1,280 @@
+//! Everything on a review page. The engine writes the sentences once; diagram, list and API share them.
+
+use serde::Serialize;
+
+use super::{PersonView, PlanStatus, ReceiptView};
+use crate::{
+    ids::{PlanId, StepId},
+    time::Timestamp,
+    vocabulary::{Choice, EdgeKind, EffectClass, NodeKind, PlanState, Recovery, StepStatus},
+};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Review {
+    pub plan: PlanStatus,
+    /// The server's time when this was read.
+    pub now: Timestamp,
+    pub on_behalf_of: PersonView,
+    /// The names of the accounts concerned.
+    pub subjects: Vec<String>,
+    pub purpose: Shown,
+    /// The agent's account of itself, which nothing checks.
+    pub story: Option<Shown>,
+    pub consequences: Consequences,
+    /// In an order that respects the edges.
+    pub steps: Vec<StepView>,
+    pub edges: Vec<EdgeView>,
+    /// The approvals that the present round needs.
+    pub seats: Vec<SeatView>,
+    /// For a second or later round, why it opened.
+    pub round_reason: Option<String>,
+    /// What one approval now covers, such as "1 email and 1 change".
+    pub covers: String,
+    pub may: Actions,
+    /// How this plan differs from the one that it revises.
+    pub revision: Option<Difference>,
+    /// How the plan that replaced this one differs from it.
+    pub replacement: Option<Difference>,
+    /// Other plans of the last 7 days that did, tried or were refused the same thing.
+    pub alike: Vec<AlikeView>,
+    /// Those to whom the reader may hand a review.
+    pub reassign_to: Vec<PersonView>,
+    /// The latest receipts, newest first.
+    pub receipts: Vec<ReceiptView>,
+    /// Whether there are older ones.
+    pub more_receipts: bool,
+}
+
+/// A value as one reader may see it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Shown {
+    Text {
+        text: String,
+    },
+    /// Empty, or not set.
+    Nothing,
+    /// Not known until the plan runs: "Between 0% and 10%, chosen when it runs".
+    Later {
+        description: String,
+    },
+    Withheld {
+        characters: u32,
+        can_reveal: bool,
+    },
+    Erased,
+}
+
+/// The five answers that a review leads with.
+#[derive(Debug, Clone, Serialize)]
+pub struct Consequences {
+    pub changes: Tile,
+    pub leaves: Tile,
+    pub promises: Tile,
+    pub undo: Tile,
+    pub stops: Tile,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Tile {
+    /// "1 email"
+    pub headline: String,
+    /// "To 1 known contact"
+    pub detail: String,
+    /// It deserves the reviewer's care.
+    pub alert: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct StepView {
+    pub id: StepId,
+    pub kind: NodeKind,
+    pub status: StepStatus,
+    /// What sort of step it is: "Leaves the workspace", "Read · private".
+    pub tag: String,
+    /// "Email to Northwind", "Discount 0% → 8%"
+    pub title: String,
+    /// "Cannot be recalled", "5 fields pinned"
+    pub caption: String,
+    /// The name of the record or account that it concerns.
+    pub record: Option<String>,
+    /// The catalog's name for it, such as `crm.send_email`, if a connected system performs it.
+    pub operation: Option<String>,
+    /// Private evidence is in it, or may have shaped it.
+    pub private: bool,
+    pub effects: Vec<EffectClass>,
+    /// Only effects have one.
+    pub recovery: Option<Recovery>,
+    pub recipients: Vec<RecipientList>,
+    pub fields: Vec<FieldView>,
+    /// What else to know: "Protected: amount, stage and owner stay as they are".
+    pub notes: Vec<Note>,
+    /// Why the plan stopped, if it stopped here.
+    pub stop: Option<String>,
+    /// How it differs from the plan that this one revises.
+    pub change: Option<StepChange>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct RecipientList {
+    pub field: String,
+    /// "To", "Cc", "Bcc"
+    pub label: String,
+    pub recipients: Vec<RecipientView>,
+    pub editor: Option<Editor>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct RecipientView {
+    pub address: Shown,
+    pub known: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct FieldView {
+    pub name: String,
+    pub label: String,
+    pub value: Shown,
+    /// What the field holds now, for one that the step changes.
+    pub before: Option<Shown>,
+    /// A body of text, shown whole in a block of its own.
+    pub is_long: bool,
+    /// For text from a template, the same text in pieces, with the filled-in values marked.
+    pub pieces: Vec<Piece>,
+    pub editor: Option<Editor>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Piece {
+    pub text: String,
+    pub is_slot: bool,
+}
+
+/// How the reader can change a value in an edit.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Editor {
+    /// The field's name, or `field/slot` for a template's slot.
+    pub path: String,
+    pub kind: EditorKind,
+    /// The present value as it is typed. Empty where it is withheld, and must be written anew.
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EditorKind {
+    Line,
+    Paragraphs,
+    Number,
+    Date,
+    /// Addresses, separated by commas or line breaks.
+    Addresses,
+    OneOf(Vec<String>),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Note {
+    pub label: String,
+    pub text: String,
+    pub alert: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepChange {
+    Added,
+    Changed,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct EdgeView {
+    pub from: StepId,
+    pub to: StepId,
+    pub kind: EdgeKind,
+    /// Not declared by the agent. Drawn dashed.
+    pub assumed: bool,
+    /// Private evidence flows along it.
+    pub private: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct SeatView {
+    /// The manager's seat, rather than an owner's.
+    pub is_manager: bool,
+    /// Who decided, or who must. Any manager may fill the manager's seat.
+    pub person: Option<PersonView>,
+    pub decision: Option<(Choice, Timestamp)>,
+    /// The reader filled it, or can.
+    pub is_yours: bool,
+}
+
+/// What the reader can do now.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Actions {
+    pub decide: bool,
+    pub withdraw: bool,
+    pub stop: bool,
+    pub reveal: bool,
+    /// Change values and drop steps.
+    pub edit: bool,
+    /// Propose the same steps again on today's evidence.
+    pub refresh: bool,
+    pub reassign: bool,
+    /// Take a plan that did not finish off the list.
+    pub acknowledge: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Difference {
+    /// The other plan.
+    pub plan: PlanId,
+    /// The later plan's revision number.
+    pub number: u32,
+    /// The name of the person or agent who made the later plan.
+    pub by: String,
+    /// "Adds a recipient to “Email to Northwind”: ops@northwind.example."
+    pub sentences: Vec<String>,
+    /// The titles of the steps that the later plan lacks.
+    pub removed: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct AlikeView {
+    /// This plan's step.
+    pub step: StepId,
+    pub plan: PlanId,
+    pub title: String,
+    pub state: PlanState,
+    pub at: Timestamp,
+    /// "The same email was sent", "The same change was rejected"
+    pub sentence: String,
+}
+
+/// What dropping a step takes with it.
+#[derive(Debug, Clone, Serialize)]
+pub struct DropPreview {
+    pub step: StepId,
+    pub title: String,
+    /// The titles of the steps that depend on it.
+    pub also_dropped: Vec<String>,
+    /// The titles of the effects that stay.
+    pub kept: Vec<String>,
+}
+
+/// Text that was withheld, shown once.
+#[derive(Debug, Clone, Serialize)]
+pub struct Revealed {
+    pub plan: PlanId,
+    pub title: String,
+    /// The number of the receipt that records this reveal.
+    pub receipt: u64,
+    pub items: Vec<RevealedItem>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct RevealedItem {
+    pub step: Option<StepId>,
+    /// "Relationship note: Text"
+    pub label: String,
+    pub text: String,
+}
