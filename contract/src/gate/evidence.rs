@@ -86,7 +86,7 @@ fn undeclared(plan: &Sealed, failed: &HashMap<&StepId, Discrepancy>) -> Check {
     for node in plan.nodes.iter().rev() {
         let Some(sources) = node.sources() else { continue };
         used.extend(sources.all());
-        if excused.contains(&node.id) || sources.join.is_some_and(|join| join != Join::All) {
+        if excused.contains(&node.id) || spares_some(sources, failed) {
             excused.extend(&sources.declared);
         }
     }
@@ -95,4 +95,9 @@ fn undeclared(plan: &Sealed, failed: &HashMap<&StepId, Discrepancy>) -> Check {
         _ => !excused.contains(&node.id),
     };
     plan.nodes.iter().filter(counts).find_map(|node| failed.get(&node.id)).cloned().map_or(Ok(()), Err)
+}
+
+/// A join rule excuses the sources that it can spare only while it is met.
+fn spares_some(sources: &Sources, failed: &HashMap<&StepId, Discrepancy>) -> bool {
+    sources.join.is_some_and(|join| join != Join::All) && joined(sources, failed).is_ok()
 }
