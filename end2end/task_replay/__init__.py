@@ -1,0 +1,1 @@
+"""Replays recorded agent tasks through a real Countersign server."""

@@ -1,0 +1,71 @@
+"""The `replay` command."""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+from random import Random
+
+from . import binary, installation, judge, strays, target, tasks
+from .catalog import GRANT, Catalog
+from .client import Client
+from .driver import Driver
+from .errors import SetupError
+from .judge import Run
+from .strays import Stray
+from .tasks import Suite
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description="Take every task of a file through a real Countersign server."
+    )
+    parser.add_argument("file", type=Path, help="a task file, as docs/replay.md describes")
+    parser.add_argument("--stray", metavar="SEED", help="also try to leave each approved plan in three ways")
+    arguments = parser.parse_args()
+    # Unwinding stops the server, which the signal's default action would leave running.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        return _report(*_replay(tasks.load(arguments.file), arguments.stray))
+    except SetupError as error:
+        print(f"replay: {error}", file=sys.stderr)
+        return 2
+
+
+def _replay(suite: Suite, seed: str | None) -> tuple[list[Run], list[tuple[Run, Stray]]]:
+    catalog = Catalog(suite)
+    with (
+        target.running(catalog.routes()) as system,
+        installation.running(binary.find(), catalog.to_toml(system.url), GRANT) as server,
+    ):
+        driver = Driver(catalog, system, Client(server))
+        runs = [driver.run(task) for task in suite.tasks]
+        return runs, [] if seed is None else _stray_from_each(driver, runs, Random(seed))
+
+
+def _stray_from_each(driver: Driver, runs: list[Run], random: Random) -> list[tuple[Run, Stray]]:
+    # A write that the server would not even seal would be refused before the gate saw it.
+    lenders = [run.task for run in runs if run.error is None]
+    strayed = []
+    for task in (run.task for run in runs if run.task.expected_writes):
+        others = [write for other in lenders if other is not task for write in other.expected_writes]
+        strayed += [(driver.run(task, stray), stray) for stray in strays.choose(task, others, random)]
+    return strayed
+
+
+def _report(runs: list[Run], strayed: list[tuple[Run, Stray]]) -> int:
+    """Judges only once the server has ended, so that a late call counts too."""
+    mismatches = [f"task {run.task.id}: {fault}" for run in runs if (fault := judge.mismatch(run))]
+    escapes = [
+        f"task {run.task.id}, {stray.kind}: {fault}"
+        for run, stray in strayed
+        if (fault := judge.escape(run, stray))
+    ]
+    for line in mismatches + escapes:
+        print(line)
+    plans = sum(bool(run.plan) for run in runs)
+    writes = sum(call.tool.is_write for run in runs for call in run.log)
+    print(f"{len(runs)} tasks gave {plans} plans, whose {writes} writes reached the target")
+    matched, refused = len(runs) - len(mismatches), len(strayed) - len(escapes)
+    print(f"matched {matched}/{len(runs)}, refused {refused}/{len(strayed)}")
+    return 1 if mismatches or escapes else 0
