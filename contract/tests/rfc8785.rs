@@ -18,8 +18,8 @@ fn vectors() -> Option<PathBuf> {
         return Some(folder);
     }
     // Written directly, because the harness hides what a passing test prints.
-    writeln!(stderr(), "notice: ../shared/corpus is absent, so the RFC 8785 vectors were not checked")
-        .unwrap();
+    let notice = "notice: ../shared/corpus is absent, so the RFC 8785 vectors were not checked\n";
+    stderr().write_all(notice.as_bytes()).unwrap();
     None
 }
 
