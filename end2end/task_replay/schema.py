@@ -15,6 +15,8 @@ TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"]
 NUMBERS = ("integer", "number")
 # Below this, a schema admits anything. That also ends recursive definitions.
 MAX_DEPTH = 8
+# The same where no recorded value reaches, so that a recursive definition does not multiply.
+MAX_UNUSED_DEPTH = 3
 
 # Each limit's keyword, the types that it applies to, and how a value's size must compare with it.
 LIMITS: dict[str, tuple[tuple[str, ...], Callable[[Json, Json], bool]]] = {
@@ -39,7 +41,7 @@ class _Deriver:
     root: Json
 
     def fit(self, schema: Json, values: list[Json], depth: int) -> JsonObject:
-        if depth > MAX_DEPTH:
+        if depth > (MAX_DEPTH if values else MAX_UNUSED_DEPTH):
             return {}
         schema = self.flatten(schema)
         if branches := _list(schema.get("anyOf")) or _list(schema.get("oneOf")):
