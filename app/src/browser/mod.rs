@@ -1,0 +1,10 @@
+//! What the islands do to the page.
+
+pub mod address;
+mod camera;
+pub mod diagram;
+mod dom;
+pub mod live;
+mod morph;
+mod selection;
+pub mod times;

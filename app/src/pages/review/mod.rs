@@ -1,0 +1,64 @@
+//! The review page. Its parts come in the order in which a phone shows them: consequences, the outgoing
+//! text, the decision, and then the steps.
+
+mod decision;
+mod demo;
+mod effects;
+mod history;
+mod outcome;
+mod refusal;
+mod steps;
+mod summary;
+mod values;
+mod verdict;
+
+use contract::{ids::StepId, view::Review};
+use leptos::prelude::*;
+pub use refusal::{Attempt, Refusal};
+
+use super::{Shell, document::Head};
+use crate::{components::chrome::Section, links::PlanLinks};
+
+#[derive(Default)]
+pub struct Options {
+    pub step: Option<StepId>,
+    pub as_list: bool,
+    /// The reader has just used the demo's control.
+    pub was_made_stale: bool,
+    pub refusal: Option<Refusal>,
+}
+
+pub fn render(shell: &Shell, review: &Review, options: &Options) -> String {
+    let (plan, links) = (&review.plan, PlanLinks::to(&review.plan));
+    let refusal = options.refusal.as_ref();
+    let offers_demo = shell.is_demo && review.may.decide;
+    let head = Head {
+        title: plan.title.clone(),
+        section: Some(if review.may.decide { Section::Inbox } else { Section::Plans }),
+        address: refusal.map(|_| links.review()),
+        stream: (!plan.state.has_ended()).then(|| links.api(&format!("events?after={}", plan.last_receipt))),
+        digest: plan.digest,
+        refusal: refusal.map(|refusal| refusal.explain(review)),
+    };
+    shell.render(head, || {
+        view! {
+            {summary::heading(review)}
+            {(offers_demo && options.was_made_stale).then(demo::confirmation)}
+            {outcome::notice(review)}
+            {history::revision(review)}
+            <div id="review" class="review">
+                {summary::consequences(review)}
+                {effects::cards(review)}
+                <div id="side" class="side">
+                    {verdict::card(review)}
+                    {history::alike(review)}
+                    {decision::card(review, refusal)}
+                    {history::receipts(review)}
+                    {offers_demo.then(|| demo::control(review))}
+                </div>
+                {steps::card(review, options)}
+            </div>
+        }
+        .into_any()
+    })
+}

@@ -1,0 +1,139 @@
+//! How the plan ended, or what it is doing, said before anything else.
+
+use contract::{
+    view::{DecisionView, Review, StopView},
+    vocabulary::{Choice, PlanState, StepStatus, Verification},
+};
+use leptos::prelude::*;
+
+use super::{history, values};
+use crate::{
+    components::forms::{hidden, post_button},
+    links::{Links, PlanLinks},
+    words::{self, Tone},
+};
+
+pub fn notice(review: &Review) -> Option<AnyView> {
+    let plan = &review.plan;
+    let plain = |text: &'static str| view! { <p>{text}</p> }.into_any();
+    let (tone, lead, body) = match plan.state {
+        // These say enough in the heading, and a notice that came and went would move the page.
+        PlanState::AwaitingApproval | PlanState::Running => return None,
+        PlanState::Draft => (
+            Tone::Neutral,
+            "The agent is still writing this plan.".into(),
+            plain("It can be approved once it is submitted."),
+        ),
+        PlanState::Forbidden => (
+            Tone::Danger,
+            "The workspace’s rules forbid this plan.".into(),
+            plain("Nobody can approve it, and nothing was changed or sent."),
+        ),
+        PlanState::Waiting => (
+            Tone::Active,
+            "This plan is paused, as it was written to be.".into(),
+            plain("What follows the wait needs a new approval."),
+        ),
+        PlanState::Reconciling => (
+            Tone::Caution,
+            "A step is unconfirmed.".into(),
+            plain("Countersign is checking whether it happened, and will not send it twice."),
+        ),
+        PlanState::Completed => (Tone::Good, "Every step is done.".into(), plain(verified(review))),
+        PlanState::Expired => {
+            (Tone::Neutral, "This plan expired before anybody decided.".into(), tally(review))
+        }
+        PlanState::Rejected => {
+            let rejection = plan.decisions.iter().rfind(|each| each.decision == Choice::Reject);
+            let lead = rejection.map_or("This plan was rejected.".into(), verdict_of);
+            (
+                Tone::Neutral,
+                lead,
+                (reason(rejection.and_then(|each| each.reason.as_ref())), tally(review)).into_any(),
+            )
+        }
+        PlanState::Stopped => {
+            let lead =
+                plan.stop.as_ref().map_or("Stopped.".into(), |stop| format!("Stopped. {}", stop.sentence));
+            (
+                Tone::Danger,
+                lead,
+                (plan.stop.as_ref().map(|stop| stop_details(stop, review)), tally(review)).into_any(),
+            )
+        }
+        PlanState::Superseded => {
+            let lead = review.replacement.as_ref().map_or("This plan was replaced.".into(), |new| {
+                format!("This plan was replaced by revision {}, from {}.", new.number, new.by)
+            });
+            (Tone::Accent, lead, review.replacement.as_ref().map(history::changes).into_any())
+        }
+    };
+    let notice = view! {
+        <section id="outcome" class=format!("notice wide {}", tone.class()) aria-label="Outcome">
+            <div><p><strong>{lead}</strong></p>{body}</div>
+            <div class="buttons">{next_moves(review)}</div>
+        </section>
+    };
+    Some(notice.into_any())
+}
+
+/// "Ada approved this plan."
+pub fn verdict_of(decision: &DecisionView) -> String {
+    let did = match decision.decision {
+        Choice::Approve => "approved",
+        Choice::Reject => "rejected",
+        Choice::Withdraw => "withdrew their approval of",
+    };
+    format!("{} {did} this plan.", decision.by.name)
+}
+
+fn verified(review: &Review) -> &'static str {
+    match review.plan.verification {
+        _ if !review.steps.iter().any(|step| step.kind.is_effect()) => "It only read, and changed nothing.",
+        Some(Verification::Partial) => "Not every effect can be read back. Those that can are as approved.",
+        Some(Verification::Passed) => "Each effect was read back, and is exactly as approved.",
+        None => "",
+    }
+}
+
+fn reason(reason: Option<&String>) -> Option<AnyView> {
+    reason.map(|reason| view! { <p>"Reason: "<q><bdi>{reason.clone()}</bdi></q></p> }.into_any())
+}
+
+fn stop_details(stop: &StopView, review: &Review) -> AnyView {
+    let plan = PlanLinks::to(&review.plan);
+    let link = |step| view! { " "<a href=plan.step(step)>{values::title_of(step, review).to_owned()}</a> };
+    let in_flight = (!stop.in_flight.is_empty())
+        .then(|| view! { <p>"Already sent by then:"{stop.in_flight.iter().map(link).collect_view()}</p> });
+    let place = stop.step.as_ref().map(|step| view! { <p>"At the step"{link(step)}"."</p> });
+    (place, reason(stop.reason.as_ref()), in_flight).into_any()
+}
+
+/// How much of a plan that ended early did happen.
+fn tally(review: &Review) -> AnyView {
+    let effects = || review.steps.iter().filter(|step| step.kind.is_effect());
+    let done = effects().filter(|step| step.status.has_succeeded()).count();
+    let in_doubt =
+        effects().filter(|step| step.status.is_in_flight() || step.status == StepStatus::Mismatch).count();
+    let all = words::count(effects().count(), "effect");
+    let text = match (done, in_doubt) {
+        (0, 0) => "Nothing was changed or sent.".to_owned(),
+        (_, 0) => format!("Done: {done} of {all}. Nothing more will run."),
+        _ => format!("Done: {done} of {all}. Sent but not confirmed: {in_doubt}. Nothing more will run."),
+    };
+    view! { <p>{text}</p> }.into_any()
+}
+
+fn next_moves(review: &Review) -> AnyView {
+    let (plan, links) = (&review.plan, PlanLinks::to(&review.plan));
+    let newer = plan.superseded_by.as_ref().map(|newer| {
+        let href = Links(&plan.workspace).plan(newer).review();
+        view! { <a class="button primary" href=href>"Open the new revision"</a> }
+    });
+    let refresh = plan.digest.filter(|_| review.may.refresh && plan.state.has_ended()).map(|digest| {
+        post_button(links.action("refresh"), "button", "Refresh evidence", hidden("digest", digest))
+    });
+    let acknowledge =
+        review.may.acknowledge.then(|| post_button(links.action("acknowledge"), "button", "Take note", ()));
+    view! { {newer}<div id="start-again">{refresh}</div><div id="acknowledge">{acknowledge}</div> }.into_any()
+}

@@ -1,0 +1,123 @@
+//! A step's recipients, values and notes. Nothing is ever left blank: what is not shown says why.
+
+use contract::{
+    ids::StepId,
+    view::{FieldView, Note, RecipientList, RecipientView, Review, Shown, StepView},
+};
+use leptos::prelude::*;
+
+use crate::{
+    components::text::{fact, pill},
+    links::PlanLinks,
+    words::{self, Tone},
+};
+
+pub fn of_step(step: &StepView, review: &Review) -> AnyView {
+    let reveal = PlanLinks::to(&review.plan).reveal(Some(&step.id));
+    let (filled, empty): (Vec<_>, Vec<_>) =
+        step.recipients.iter().partition(|list| !list.recipients.is_empty());
+    let empty = empty.iter().map(|list| list.label.as_str()).collect::<Vec<_>>().join(", ");
+
+    let mut rows: Vec<AnyView> = filled.into_iter().map(|list| recipients(list, &reveal)).collect();
+    rows.extend((!empty.is_empty()).then(|| fact(empty, view! { <span class="muted">"None"</span> })));
+    rows.extend(step.fields.iter().map(|each| field(each, &reveal)));
+    rows.extend(step.notes.iter().map(note));
+    view! {
+        {step.stop.clone().map(|sentence| view! { <p class="notice danger">{sentence}</p> })}
+        {(!rows.is_empty()).then(|| view! { <dl class="facts">{rows}</dl> })}
+    }
+    .into_any()
+}
+
+/// Something that the agent wrote about the plan as a whole.
+pub fn quoted(value: &Shown, review: &Review) -> AnyView {
+    match value {
+        Shown::Text { text } => view! { <q><bdi>{text.clone()}</bdi></q> }.into_any(),
+        other => shown(other, &PlanLinks::to(&review.plan).reveal(None)),
+    }
+}
+
+pub fn title_of<'a>(step: &'a StepId, review: &'a Review) -> &'a str {
+    review.steps.iter().find(|each| each.id == *step).map_or(step.as_str(), |step| &step.title)
+}
+
+pub fn shown(value: &Shown, reveal: &str) -> AnyView {
+    let remark = |text: String| view! { <span class="muted">{text}</span> }.into_any();
+    match value {
+        Shown::Text { text } => view! { <bdi class="value">{text.clone()}</bdi> }.into_any(),
+        Shown::Nothing => remark("Not set".into()),
+        Shown::Later { description } => view! { <em>{description.clone()}</em> }.into_any(),
+        Shown::Erased => remark("Erased".into()),
+        Shown::Withheld { characters, can_reveal } => view! {
+            <span class="withheld">
+                <span>{format!("Withheld · {}", words::count(*characters as usize, "character"))}</span>
+                {can_reveal.then(|| view! { <a href=reveal.to_owned()>"Reveal…"</a> })}
+            </span>
+        }
+        .into_any(),
+    }
+}
+
+fn recipients(list: &RecipientList, reveal: &str) -> AnyView {
+    let label = match list.recipients.len() {
+        1 => list.label.clone(),
+        count => format!("{} ({count})", list.label),
+    };
+    let items = list.recipients.iter().map(|each| recipient(each, reveal)).collect_view();
+    fact(label, view! { <ul class="recipients">{items}</ul> })
+}
+
+fn recipient(recipient: &RecipientView, reveal: &str) -> AnyView {
+    let standing =
+        if recipient.known { ("Known contact", Tone::Good) } else { ("Not a known contact", Tone::Danger) };
+    // A letter from another alphabet can pass for a Latin one.
+    let has_lookalikes = matches!(&recipient.address, Shown::Text { text } if !text.is_ascii());
+    view! {
+        <li>
+            {shown(&recipient.address, reveal)}
+            {pill(standing)}
+            {has_lookalikes.then(|| pill(("Has unusual characters", Tone::Danger)))}
+        </li>
+    }
+    .into_any()
+}
+
+fn field(field: &FieldView, reveal: &str) -> AnyView {
+    let before = field.before.as_ref().filter(|before| **before != field.value || is_withheld(before));
+    let label = field.label.clone();
+    match (&field.value, before) {
+        (Shown::Text { text }, _) if field.is_long => {
+            let pieces = field.pieces.iter().map(|piece| match piece.is_slot {
+                true => view! { <mark>{piece.text.clone()}</mark> }.into_any(),
+                false => piece.text.clone().into_any(),
+            });
+            let text = if field.pieces.is_empty() {
+                text.clone().into_any()
+            } else {
+                pieces.collect_view().into_any()
+            };
+            view! {
+                {before.map(|before| fact(format!("{label} before"), view! { <del>{shown(before, reveal)}</del> }))}
+                <div class="long"><dt>{label}</dt><dd class="prose" dir="auto">{text}</dd></div>
+            }
+            .into_any()
+        }
+        (after, Some(before)) => {
+            let change = view! {
+                <del>{shown(before, reveal)}</del>
+                <span class="becomes" role="img" aria-label="becomes">" → "</span>
+                <ins>{shown(after, reveal)}</ins>
+            };
+            fact(label, change)
+        }
+        (value, None) => fact(label, shown(value, reveal)),
+    }
+}
+
+fn is_withheld(value: &Shown) -> bool {
+    matches!(value, Shown::Withheld { .. })
+}
+
+fn note(note: &Note) -> AnyView {
+    fact(note.label.clone(), view! { <span class=note.alert.then_some("alert")>{note.text.clone()}</span> })
+}

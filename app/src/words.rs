@@ -1,0 +1,131 @@
+//! The contract's vocabulary in an account owner's language.
+
+use contract::{
+    time::{Span, Timestamp},
+    view::{EdgeView, StepView},
+    vocabulary::{EdgeKind, NodeKind, PlanState, Recovery, Role, StepStatus},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tone {
+    Neutral,
+    Active,
+    Good,
+    Caution,
+    Danger,
+    Accent,
+}
+
+impl Tone {
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::Neutral => "neutral",
+            Self::Active => "active",
+            Self::Good => "good",
+            Self::Caution => "caution",
+            Self::Danger => "danger",
+            Self::Accent => "accent",
+        }
+    }
+}
+
+pub fn state(state: PlanState) -> (&'static str, Tone) {
+    match state {
+        PlanState::Draft => ("Draft", Tone::Neutral),
+        PlanState::Forbidden => ("Forbidden", Tone::Danger),
+        PlanState::AwaitingApproval => ("Awaiting approval", Tone::Caution),
+        PlanState::Running => ("Running", Tone::Active),
+        PlanState::Waiting => ("Paused", Tone::Active),
+        PlanState::Reconciling => ("Unconfirmed, checking", Tone::Caution),
+        PlanState::Completed => ("Completed", Tone::Good),
+        PlanState::Stopped => ("Stopped", Tone::Danger),
+        PlanState::Rejected => ("Rejected", Tone::Neutral),
+        PlanState::Expired => ("Expired", Tone::Neutral),
+        PlanState::Superseded => ("Replaced", Tone::Neutral),
+    }
+}
+
+pub struct Status {
+    pub word: &'static str,
+    pub tone: Tone,
+    /// The step never ran, and never will.
+    pub is_moot: bool,
+}
+
+pub fn status(step: &StepView) -> Status {
+    let (word, tone) = match (step.status, step.kind) {
+        (StepStatus::Pending | StepStatus::Blocked, _) if step.stop.is_some() => {
+            ("Stopped here", Tone::Danger)
+        }
+        (StepStatus::Pending, _) => ("Not started", Tone::Neutral),
+        (StepStatus::Running, NodeKind::Decision) => ("Open", Tone::Caution),
+        (StepStatus::Running, NodeKind::Wait) => ("Waiting", Tone::Active),
+        (StepStatus::Running, _) => ("Running", Tone::Active),
+        (StepStatus::Unconfirmed, _) => ("Unconfirmed", Tone::Caution),
+        (StepStatus::Checking, _) => ("Checking", Tone::Active),
+        (StepStatus::Done, NodeKind::Decision) => ("Approved", Tone::Good),
+        (StepStatus::Done, _) => ("Done", Tone::Good),
+        (StepStatus::Verified, _) => ("Verified", Tone::Good),
+        (StepStatus::Unverifiable, _) => ("Done, cannot be checked", Tone::Caution),
+        (StepStatus::Mismatch, _) => ("Not as approved", Tone::Danger),
+        (StepStatus::Failed | StepStatus::Blocked, NodeKind::Decision) => ("Not approved", Tone::Neutral),
+        (StepStatus::Failed, _) => ("Failed", Tone::Danger),
+        (StepStatus::Blocked, _) => ("Not done", Tone::Neutral),
+    };
+    Status { word, tone, is_moot: step.status == StepStatus::Blocked && step.stop.is_none() }
+}
+
+pub fn recovery(recovery: Recovery) -> (&'static str, Tone) {
+    match recovery {
+        Recovery::Reversible => ("Can be undone", Tone::Neutral),
+        Recovery::Compensable => ("Can be made up for", Tone::Caution),
+        Recovery::Irreversible => ("Cannot be undone", Tone::Danger),
+    }
+}
+
+/// Read along the arrow.
+pub fn edge(kind: EdgeKind) -> &'static str {
+    match kind {
+        EdgeKind::DerivedFrom => "Feeds",
+        EdgeKind::MustPrecede => "Comes before",
+        EdgeKind::RequiresApproval => "Must approve",
+        EdgeKind::Compensates => "Made up for by",
+    }
+}
+
+/// Read against the arrow.
+pub fn reliance(edge: &EdgeView) -> &'static str {
+    match edge.kind {
+        EdgeKind::DerivedFrom if edge.assumed => "May be shaped by",
+        EdgeKind::DerivedFrom => "Rests on",
+        EdgeKind::MustPrecede => "Comes after",
+        EdgeKind::RequiresApproval => "Needs approval by",
+        EdgeKind::Compensates => "Makes up for",
+    }
+}
+
+pub fn role(role: Role) -> &'static str {
+    match role {
+        Role::Owner => "Owner",
+        Role::Manager => "Manager",
+        Role::Compliance => "Compliance",
+        Role::Admin => "Admin",
+    }
+}
+
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "in 2 days 23 hours"
+pub fn time_left(until: Timestamp, now: Timestamp) -> String {
+    let left = until.since(now);
+    let hours = Span::milliseconds(left.millis() % Span::days(1).millis());
+    if left < Span::minutes(1) {
+        "in under a minute".to_owned()
+    } else if left >= Span::days(1) && hours >= Span::hours(1) {
+        format!("in {} {}", left.in_words(), hours.in_words())
+    } else {
+        format!("in {}", left.in_words())
+    }
+}
