@@ -75,9 +75,14 @@ impl Slot {
         Self("/proposal".into())
     }
 
-    /// The names of the plan's records.
+    /// The names of the plan's records, and the wording of its templates.
     pub fn names() -> Self {
         Self("/names".into())
+    }
+
+    /// A step of a draft, with what it was answered.
+    pub fn drafted(step: &StepId) -> Self {
+        Self(format!("{step}/draft"))
     }
 
     /// The reason given for the action with this receipt.
@@ -116,6 +121,10 @@ impl Slot {
     /// The target's reply to an effect, before anything confirmed it.
     pub fn reply(step: &StepId) -> Self {
         Self(format!("{step}/reply"))
+    }
+
+    pub fn is_drafted(&self) -> bool {
+        self.0.split_once('/').is_some_and(|(_, part)| part == "draft")
     }
 
     pub fn from_stored(text: String) -> Self {

@@ -13,8 +13,8 @@ use crate::{
 /// The approved arguments. `chosen` supplies bounded run-time values, until a first attempt has frozen them.
 pub fn approved_input(node: &Node, vault: &Vault, chosen: Option<&Object>) -> Result<Object, Cause> {
     let chosen = vault.value(&Slot::frozen(&node.id)).and_then(Value::as_object).or(chosen);
-    let value_of = |field: &str, term| match term {
-        &Term::Value(ref value) => Ok(value.clone()),
+    let value_of = |field: &str, term: &Term| match term {
+        Term::Value(value) => Ok(value.clone()),
         Term::Commitment(commitment) => {
             vault.open(&Slot::input(&node.id, field), commitment).cloned().ok_or(Cause::DigestMismatch)
         }

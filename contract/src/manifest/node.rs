@@ -105,6 +105,9 @@ pub struct Inference {
     /// Its freshness limit, counted from its oldest source.
     pub fresh_until: Timestamp,
     pub sources: Sources,
+    /// A person set its value, in an edit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub edited: bool,
 }
 
 /// What a node directly rests on.
@@ -230,14 +233,6 @@ impl Node {
             }
             _ => self.effect().is_some_and(|effect| effect.label == Label::Private),
         }
-    }
-}
-
-impl Access {
-    /// Whether the two may concern the same record.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        (self.kind == "*" || other.kind == "*" || self.kind == other.kind)
-            && self.id.as_ref().zip(other.id.as_ref()).is_none_or(|(ours, theirs)| ours == theirs)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::Step;
+use super::{Action, Step};
 use crate::{
     ids::StepId,
     manifest::Edge,
@@ -60,7 +60,7 @@ impl<'a> Graph<'a> {
     }
 }
 
-/// Kahn's algorithm. Among the steps that are ready, evidence goes first, then ids in natural order.
+/// Kahn's algorithm. Among the steps that are ready, reads go first, then inferences; ids break ties.
 fn sort<'a>(
     steps: &HashMap<&'a StepId, &'a Step>,
     edges: &BTreeSet<Edge>,
@@ -72,11 +72,14 @@ fn sort<'a>(
         *waiting_for.entry(&edge.to).or_default() += 1;
         followers.entry(&edge.from).or_default().extend(steps.get(&edge.to));
     }
-    let rank = |step: &'a Step| (takes_a_turn(step), step.id.as_str().len(), &step.id);
+    let rank = |step: &'a Step| {
+        let is_inference = matches!(step.action, Action::Infer { .. });
+        (takes_a_turn(step), is_inference, step.id.as_str().len(), &step.id)
+    };
     let mut ready: BTreeSet<_> =
         steps.values().filter(|step| waiting_for.get(&step.id) == Some(&0)).map(|step| rank(step)).collect();
     let mut order = Vec::with_capacity(steps.len());
-    while let Some((_, _, id)) = ready.pop_first() {
+    while let Some((.., id)) = ready.pop_first() {
         order.extend(steps.get(id));
         waiting_for.remove(id);
         for follower in followers.get(id).into_iter().flatten() {
