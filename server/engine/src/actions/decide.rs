@@ -1,0 +1,278 @@
+//! Approving, rejecting, withdrawing and reassigning.
+
+use contract::{
+    digest::Digest,
+    ids::{PersonId, PlanId},
+    problem::{Code, Problem},
+    receipt::{About, Event},
+    stop::Cause,
+    time::Timestamp,
+    view::PlanStatus,
+    vocabulary::{Choice, PlanState, Role},
+};
+use serde::Deserialize;
+
+use super::{not_open, required_reason};
+use crate::{
+    Caller, Engine, Result,
+    plan::Plan,
+    store::{Ledger, decisions, decisions::Decision, effects, effects::Phase, people, plans, vault},
+};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DecisionRequest {
+    pub digest: Digest,
+    pub round: u32,
+    pub decision: Choice,
+    pub reason: Option<String>,
+    /// When the reviewer loaded what they are deciding on. Left out, now.
+    pub looked_at: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reassignment {
+    /// Needed only where several owners have yet to decide.
+    pub from: Option<PersonId>,
+    pub to: PersonId,
+    pub reason: String,
+}
+
+impl Plan {
+    /// Whether this person is one of those who decide on it.
+    pub(crate) fn is_reviewed_by(&self, person: &PersonId, role: Role) -> bool {
+        if self.progress.owners.contains(person) {
+            role.can_own()
+        } else {
+            role == Role::Manager && self.needs_manager()
+        }
+    }
+
+    /// Whether a decision of theirs would be taken now.
+    pub(crate) fn awaits(&self, person: &PersonId, role: Role, decisions: &[Decision]) -> bool {
+        let seats = self.seats(decisions);
+        let has_open_seat = if self.progress.owners.contains(person) {
+            seats.open_owners.contains(&person)
+        } else {
+            seats.is_manager_seat_open()
+        };
+        self.state == PlanState::AwaitingApproval && self.is_reviewed_by(person, role) && has_open_seat
+    }
+
+    /// Their latest approval, while withdrawing it could still block something.
+    pub(crate) fn withdrawable_by<'a>(
+        &self,
+        person: &PersonId,
+        decisions: &'a [Decision],
+    ) -> Option<&'a Decision> {
+        decisions
+            .iter()
+            .rfind(|made| made.person == *person && made.is_standing_approval() && !self.state.has_ended())
+    }
+}
+
+impl Engine {
+    /// Only a signed-in reviewer of this plan decides, on one digest in one round.
+    pub async fn decide(&self, caller: &Caller, id: &PlanId, request: DecisionRequest) -> Result<PlanStatus> {
+        let (person, role) = caller.person_who_may(&[Role::Owner, Role::Manager], "decide on a plan")?;
+        let (mut ledger, mut plan) = self.open_plan(caller, id).await?;
+        let mut made = decisions::of_plan(ledger.db(), id).await?;
+        if plan.state != PlanState::Forbidden && plan.digest.is_some() && !plan.is_reviewed_by(person, role) {
+            return Err(Code::Forbidden
+                .because("You are not one of this plan's reviewers.", "Its owner decides on it.")
+                .into());
+        }
+        if plan.digest != Some(request.digest) && plan.digest.is_some() {
+            let problem = Code::WrongDigest.because(
+                "This decision is for a different version of the plan.",
+                "Nothing was changed. Look at the plan again.",
+            );
+            return Err(problem.at("/digest").in_state(plan.state).into());
+        }
+        let is_open = if request.decision == Choice::Withdraw {
+            !plan.state.has_ended()
+        } else {
+            plan.awaits(person, role, &made)
+        };
+        if plan.digest.is_some()
+            && request.round != plan.progress.round
+            && (is_open || !plan.state.has_ended())
+        {
+            let problem = Code::WrongRound.because(
+                "This plan has been put up for approval again since.",
+                "Nothing was changed. Look at the plan again.",
+            );
+            return Err(problem.at("/round").in_state(plan.state).into());
+        }
+        if !is_open {
+            return Err(closed(&mut ledger, &plan, person, &made).await?.into());
+        }
+        let reason = match request.reason.as_deref().unwrap_or_default() {
+            blank if blank.trim().is_empty() && request.decision != Choice::Reject => None,
+            reason => Some(ledger.keep_reason(Some(id), &required_reason(reason)?).await?),
+        };
+        let (about, now) = (About { reason, ..About::default() }, ledger.now);
+        let decision = Decision {
+            person: person.clone(),
+            digest: request.digest,
+            round: request.round,
+            choice: request.decision,
+            receipt: ledger.next_receipt(),
+            at: now,
+            looked_at: request.looked_at.map_or(now, |looked_at| looked_at.min(now)),
+            withdrawn: None,
+        };
+        match request.decision {
+            Choice::Approve => {
+                decisions::insert(ledger.db(), id, &decision).await?;
+                made.push(decision);
+                update_seats(&mut plan, &made, now);
+                plan.record(&mut ledger, Event::Approved, caller.actor(), about);
+                plan.move_on(&mut ledger);
+            }
+            Choice::Reject => {
+                decisions::insert(ledger.db(), id, &decision).await?;
+                let values = vault::load(ledger.db(), id).await?;
+                let pending = plan.steps().filter(|(node, status)| {
+                    node.kind().is_effect() && *status == contract::vocabulary::StepStatus::Pending
+                });
+                let refused = pending.map(|(node, _)| (node, plan.alike_key(node, &values))).collect();
+                effects::record(ledger.db(), &plan, refused, Phase::Rejected, now).await?;
+                plan.reject(now);
+                plan.record(&mut ledger, Event::Rejected, caller.actor(), about);
+            }
+            Choice::Withdraw => {
+                let nothing = || {
+                    Code::WrongState
+                        .because("You have no approval to withdraw.", "Reject or stop the plan instead.")
+                        .in_state(plan.state)
+                };
+                decisions::withdraw(
+                    ledger.db(),
+                    id,
+                    plan.withdrawable_by(person, &made).ok_or_else(nothing)?,
+                    decision.receipt,
+                    now,
+                )
+                .await?;
+                plan.record(&mut ledger, Event::Withdrawn, caller.actor(), about);
+                plan.stop(&mut ledger, caller.actor(), Cause::ApprovalWithdrawn.into(), None);
+            }
+        }
+        self.commit_and_run(ledger, &plan).await?;
+        self.status_of(caller, &plan).await
+    }
+
+    /// The runner is woken even if the request is dropped while the commit is under way.
+    async fn commit_and_run(&self, ledger: Ledger, plan: &Plan) -> Result<()> {
+        let (engine, plan) = (self.clone(), plan.clone());
+        let commit = self.runner.tasks.spawn(async move {
+            ledger.commit_plan(&plan).await?;
+            if plan.next_for_server().is_some() {
+                engine.wake(&plan.workspace, &plan.id);
+            }
+            Ok(())
+        });
+        commit.await.map_err(|_| crate::Error::Internal("a commit was interrupted"))?
+    }
+
+    /// A manager hands an owner's part of a review to somebody else.
+    pub async fn reassign(&self, caller: &Caller, id: &PlanId, request: Reassignment) -> Result<PlanStatus> {
+        caller.person_who_may(&[Role::Manager], "reassign a review")?;
+        let reason = required_reason(&request.reason)?;
+        let (mut ledger, mut plan) = self.open_plan(caller, id).await?;
+        if plan.state != PlanState::AwaitingApproval {
+            return Err(not_open(&plan).into());
+        }
+        let made = decisions::of_plan(ledger.db(), id).await?;
+        let invalid =
+            |field: &str, detail: &str, fix: &str| Code::InvalidValue.because(detail, fix).at(field);
+        let from = match (plan.seats(&made).open_owners.as_slice(), request.from) {
+            (open, Some(from)) if open.contains(&&from) => from,
+            ([only], None) => (*only).clone(),
+            _ => {
+                return Err(invalid(
+                    "/from",
+                    "This does not name one owner who has yet to decide.",
+                    "Say whose review to hand over.",
+                )
+                .into());
+            }
+        };
+        let has_decided =
+            made.iter().any(|made| made.round == plan.progress.round && made.person == request.to);
+        if !people::role(ledger.db(), &caller.workspace, &request.to).await?.is_some_and(Role::can_own) {
+            return Err(invalid(
+                "/to",
+                "That person is not an owner or a manager here.",
+                "Choose somebody who is.",
+            )
+            .into());
+        }
+        if has_decided || plan.progress.owners.contains(&request.to) {
+            return Err(invalid(
+                "/to",
+                "That person already reviews this plan.",
+                "Two approvals take two people. Choose somebody else.",
+            )
+            .into());
+        }
+        let progress = &mut plan.progress;
+        progress.owners.retain(|owner| *owner != from);
+        progress.former_owners.retain(|owner| *owner != request.to);
+        progress.owners.push(request.to.clone());
+        progress.former_owners.push(from);
+        if plan.needs_manager()
+            && !people::has_manager_besides(ledger.db(), &caller.workspace, &plan.progress.owners).await?
+        {
+            let problem = Code::NoReviewer
+                .because("That would leave no manager for the second approval.", "Choose an owner instead.");
+            return Err(problem.at("/to").into());
+        }
+        let reason = Some(ledger.keep_reason(Some(id), &reason).await?);
+        plan.record(
+            &mut ledger,
+            Event::Reassigned,
+            caller.actor(),
+            About { person: Some(request.to), reason, ..About::default() },
+        );
+        plans::save_reviewers(ledger.db(), &plan).await?;
+        ledger.commit_plan(&plan).await?;
+        self.status_of(caller, &plan).await
+    }
+}
+
+fn update_seats(plan: &mut Plan, made: &[Decision], now: Timestamp) {
+    let seats = plan.seats(made);
+    let (are_filled, is_manager_seat_open) = (seats.are_filled(), seats.is_manager_seat_open());
+    plan.progress.manager_seat_open = is_manager_seat_open;
+    if are_filled {
+        plan.allow_to_run(now);
+    }
+}
+
+/// Why a decision comes too late. Where another one won, it says which.
+async fn closed(ledger: &mut Ledger, plan: &Plan, person: &PersonId, made: &[Decision]) -> Result<Problem> {
+    let this_round = || made.iter().filter(|made| made.round == plan.progress.round);
+    let winner = this_round()
+        .find(|made| made.choice == Choice::Reject)
+        .or(this_round().find(|made| made.person == *person))
+        .or(this_round().next_back());
+    let was_decided = !matches!(plan.state, PlanState::Expired | PlanState::Stopped)
+        || plan.progress.was_approved && plan.state == PlanState::Stopped;
+    let Some(winner) = winner.filter(|_| was_decided && plan.progress.superseded_by.is_none()) else {
+        return Ok(not_open(plan));
+    };
+    let who = match people::named(ledger.db(), [&winner.person]).await?.pop() {
+        Some(other) if other.id != *person => other.name,
+        _ => "You".to_owned(),
+    };
+    let did = if winner.choice == Choice::Reject { "rejected" } else { "approved" };
+    let mut problem = Code::AlreadyDecided.because(
+        format!("{who} already {did} this plan."),
+        "That decision stands, and this one was not recorded.",
+    );
+    problem.stop_reason = not_open(plan).stop_reason;
+    Ok(problem.in_state(plan.state))
+}

@@ -1,0 +1,66 @@
+//! What people and agents can do. Each action checks its caller, changes state and leaves receipts in one transaction.
+
+mod administer;
+mod attempt;
+mod decide;
+mod draft;
+mod edit;
+mod propose;
+mod reveal;
+mod sign_in;
+mod stop;
+
+pub use administer::{Administrator, NewAgent, NewPerson, new_secret};
+pub use attempt::AttemptRequest;
+use contract::problem::{Code, Problem};
+pub use decide::{DecisionRequest, Reassignment};
+pub use edit::{Change, Edit, NewValue};
+pub use propose::{Proposed, RequestContext};
+pub use reveal::RevealRequest;
+pub(crate) use sign_in::Passwords;
+pub(crate) use stop::MAY_HALT;
+
+const MAX_REASON: usize = 2_000;
+
+/// A person's reason, which must say something.
+fn required_reason(reason: &str) -> Result<String, Problem> {
+    let reason = reason.trim().replace("\r\n", "\n");
+    let problem = match reason.chars().count() {
+        0 => Code::MissingField.because("No reason was given.", "Say why, in a few words."),
+        1..=MAX_REASON => return Ok(reason),
+        _ => Code::LimitExceeded
+            .because("The reason is too long.", format!("Keep it to {MAX_REASON} characters.")),
+    };
+    Err(problem.at("/reason"))
+}
+
+/// Why a plan in this state cannot be acted on, in words that say what happened to it.
+fn not_open(plan: &crate::plan::Plan) -> Problem {
+    use contract::vocabulary::PlanState::*;
+    let nothing = "Nothing was changed.";
+    let mut problem = match plan.state {
+        _ if plan.progress.superseded_by.is_some() => Code::Superseded.because(
+            "This plan was replaced by a newer version.",
+            "Nothing was changed. Look at the newer version.",
+        ),
+        Expired => Code::Expired.because(
+            "This plan expired before anybody decided.",
+            "Nothing was changed. It can be proposed again.",
+        ),
+        Forbidden => Code::WrongState
+            .because("The workspace's rules do not allow this plan.", "It has to be changed first."),
+        Draft => Code::WrongState.because("This plan is still a draft.", "Its agent submits it first."),
+        AwaitingApproval => {
+            Code::WrongState.because("This plan is waiting for approval.", "Wait until it has been approved.")
+        }
+        Running | Waiting | Reconciling => {
+            Code::WrongState.because("This plan is already under way.", nothing)
+        }
+        Completed => Code::WrongState.because("This plan has already finished.", nothing),
+        Stopped => Code::WrongState.because("This plan has been stopped.", nothing),
+        Rejected | Superseded => Code::WrongState.because("This plan was rejected.", nothing),
+    };
+    problem.superseded_by = plan.progress.superseded_by.clone();
+    problem.stop_reason = plan.progress.stop.as_ref().map(|stop| stop.cause.reason());
+    problem.in_state(plan.state)
+}

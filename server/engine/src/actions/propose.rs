@@ -1,0 +1,371 @@
+//! An agent proposes a plan: it is sealed, then filed in one transaction.
+
+use std::sync::Arc;
+
+use contract::{
+    authority::Authority,
+    digest::Digest,
+    ids::{AgentId, PlanId, WorkspaceId},
+    manifest::{Detail, Revision},
+    problem::{Code, Problem},
+    proposal::{Proposal, parse_document},
+    receipt::{About, Actor, Event, Outcome},
+    stop::Cause,
+    time::{Span, Timestamp},
+    trace::TraceId,
+    view::PlanStatus,
+    vocabulary::{NodeKind, PlanState, Requirement, StepStatus},
+};
+use serde_json::json;
+
+use super::not_open;
+use crate::{
+    Caller, Engine, Result,
+    clock::random,
+    plan::{Plan, Progress, Summary, about_step},
+    seal::{Request, Sealing},
+    store::{Db, Ledger, agents, exposures, people, plans, vault, vault::Holder, workspaces},
+};
+
+/// How long an idempotency key, and a rejection, answers a repeat.
+const REPEATS_ANSWERED_FOR: Span = Span::hours(24);
+
+/// What came with a request besides its body.
+#[derive(Default)]
+pub struct RequestContext {
+    pub idempotency_key: Option<String>,
+    pub trace: Option<TraceId>,
+}
+
+pub struct Proposed {
+    pub plan: PlanStatus,
+    /// False where an earlier plan answers a repeat.
+    pub is_new: bool,
+}
+
+/// An idempotency key, scoped to its agent, and the request that it came with.
+#[derive(Clone, Copy)]
+pub(super) struct RequestKey {
+    key: Digest,
+    request: Digest,
+}
+
+impl RequestKey {
+    pub(super) async fn earlier_plan(self, db: &mut Db, now: Timestamp) -> Result<Option<PlanId>> {
+        match plans::by_request_key(db, self.key, now).await? {
+            Some((request, _)) if request != self.request => Err(Code::KeyReused
+                .because(
+                    "This Idempotency-Key was used for a different proposal.",
+                    "Use a new key for each proposal.",
+                )
+                .into()),
+            earlier => Ok(earlier.map(|(_, plan)| plan)),
+        }
+    }
+
+    pub(super) async fn keep(self, ledger: &mut Ledger, plan: &PlanId) -> Result<()> {
+        let until = ledger.now + REPEATS_ANSWERED_FOR;
+        plans::keep_request_key(ledger.db(), self.key, self.request, plan, until).await
+    }
+}
+
+/// An agent's authority, if it may read and propose now.
+pub(super) async fn admitted(
+    db: &mut Db,
+    workspace: &WorkspaceId,
+    agent: &AgentId,
+    now: Timestamp,
+) -> Result<Authority> {
+    let halted =
+        workspaces::get(db, workspace, false).await?.is_none_or(|workspace| workspace.halt.is_some());
+    let agent = agents::get(db, workspace, agent).await?;
+    let halt = halted.then_some(Cause::WorkspaceStopped).or(agent.halt.map(|_| Cause::AgentStopped));
+    if let Some(cause) = halt {
+        return Err(Code::Stopped
+            .because(cause.meaning(), "Nothing can be proposed until it is lifted.")
+            .stopped_by(cause.reason())
+            .into());
+    }
+    let has_left = people::role(db, workspace, &agent.authority.delegation.terms.person).await?.is_none();
+    if let Some(cause) = agent.authority.in_force(now).err().or(has_left.then_some(Cause::DelegationChanged))
+    {
+        return Err(Code::Forbidden
+            .because(cause.meaning(), "Ask an admin to renew the agent's authority.")
+            .stopped_by(cause.reason())
+            .into());
+    }
+    Ok(agent.authority)
+}
+
+/// A plan that has yet to be filed, or a draft.
+pub(super) fn blank_plan(ledger: &Ledger, agent: &AgentId, trace: TraceId) -> Result<Plan> {
+    Ok(Plan {
+        id: PlanId::from_random(random()?),
+        workspace: ledger.workspace.clone(),
+        number: ledger.next_receipt(),
+        agent: agent.clone(),
+        created_at: ledger.now,
+        state: PlanState::Draft,
+        digest: None,
+        manifest: None,
+        summary: Summary {
+            title: "Draft".to_owned(),
+            consequence: "The agent is still putting this plan together.".to_owned(),
+            leaves: false,
+        },
+        progress: Progress::new(trace, ledger.now),
+        fingerprint: None,
+    })
+}
+
+/// Fails unless no effect of the plan has started, and nothing has replaced it.
+pub fn check_revisable(plan: &Plan) -> Result<(), Problem> {
+    if plan.progress.superseded_by.is_some() || matches!(plan.state, PlanState::Draft | PlanState::Completed)
+    {
+        return Err(not_open(plan));
+    }
+    if plan.has_taken_effect() {
+        let problem = Code::WrongState.because(
+            "This plan has already started to take effect, so it cannot be revised.",
+            "Propose a new plan.",
+        );
+        return Err(problem.in_state(plan.state));
+    }
+    Ok(())
+}
+
+pub(super) fn revision_of(plan: &Plan) -> Revision {
+    let number = plan
+        .manifest
+        .as_ref()
+        .and_then(|sealed| sealed.revision.as_ref())
+        .map_or(1, |revision| revision.number);
+    Revision { of: plan.id.clone(), number: number.saturating_add(1), editor: None }
+}
+
+/// Where a sealed plan comes from.
+pub(super) struct Origin {
+    pub actor: Actor,
+    pub trace: TraceId,
+    pub key: Option<RequestKey>,
+    /// The draft that it completes, and how many steps that had.
+    pub draft: Option<(PlanId, u32)>,
+}
+
+impl Engine {
+    /// Seals a proposal, or begins a draft. A forbidden plan is a plan too.
+    pub async fn propose(&self, caller: &Caller, body: &[u8], context: RequestContext) -> Result<Proposed> {
+        let (workspace, agent) = (&caller.workspace, caller.agent()?);
+        let document = parse_document(body)?;
+        let proposal = Proposal::from_document(&document)?;
+        let key = context.idempotency_key.map(|key| RequestKey {
+            key: Digest::of_json(&json!([workspace, agent, key])),
+            request: Digest::of_json(&json!([key, document])),
+        });
+        let mut db = self.store.read().await?;
+        if let Some(key) = key
+            && let Some(earlier) = key.earlier_plan(&mut db, self.now()).await?
+        {
+            drop(db);
+            return Ok(Proposed { plan: self.status(caller, &earlier).await?, is_new: false });
+        }
+        let authority = admitted(&mut db, workspace, agent, self.now()).await?;
+        drop(db);
+        let trace = context.trace.map_or_else(|| random().map(TraceId::from_random), Ok)?;
+        let origin = Origin { actor: caller.actor(), trace, key, draft: None };
+        let (plan, is_new) = if proposal.draft {
+            self.begin_draft(caller, document, &proposal, origin).await?
+        } else {
+            let request = self.request_of(caller, &authority, &origin.trace, &document, &proposal).await?;
+            let sealing = self.seal(request).await?;
+            self.file(sealing, origin).await?
+        };
+        Ok(Proposed { plan: self.status_of(caller, &plan).await?, is_new })
+    }
+
+    /// The sealing request for an agent's own proposal. The other plans that it names must be the agent's.
+    pub(super) async fn request_of<'a>(
+        &self,
+        caller: &'a Caller,
+        authority: &'a Authority,
+        trace: &'a TraceId,
+        document: &'a serde_json::Value,
+        proposal: &'a Proposal,
+    ) -> Result<Request<'a>> {
+        let other_plan = async |id: &PlanId| match self.read_plan(caller, id).await {
+            Err(crate::Error::Refused(_)) => Ok(None),
+            other => other.map(Some),
+        };
+        let mut revision = None;
+        if let Some(id) = &proposal.revises {
+            let unknown = Code::InvalidReference
+                .because("This agent has no such plan.", "Name one of its own plans.")
+                .at("/revises");
+            revision = Some(revision_of(&other_plan(id).await?.ok_or(unknown)?));
+        }
+        for step in &proposal.steps {
+            let Some((id, undone)) =
+                step.compensates.as_ref().and_then(|undone| Some((undone.plan.as_ref()?, &undone.step)))
+            else {
+                continue;
+            };
+            let has_run = |plan: Plan| {
+                plan.steps().any(|(node, status)| {
+                    node.id == *undone && node.kind().is_effect() && status.has_succeeded()
+                })
+            };
+            if !other_plan(id).await?.is_some_and(has_run) {
+                let problem = Code::InvalidReference.because(
+                    "This agent has no such finished effect.",
+                    "Name an effect that one of its plans carried out.",
+                );
+                return Err(step.blame(problem, "/compensates").into());
+            }
+        }
+        Ok(Request {
+            workspace: &caller.workspace,
+            agent: caller.agent()?,
+            authority,
+            trace,
+            document,
+            proposal,
+            pinned: Default::default(),
+            revision,
+            edited: Default::default(),
+            inherited_exposure: None,
+            seed: random()?,
+        })
+    }
+
+    /// Returns the plan, and whether it is new.
+    pub(super) async fn file(&self, sealing: Sealing, origin: Origin) -> Result<(Plan, bool)> {
+        let Sealing { sealed, vault: values, owners, exposures: served, fingerprint } = sealing;
+        let sealed = Arc::new(sealed);
+        let summary = self.summary(&sealed, &values);
+        let mut ledger = Ledger::open(self, &sealed.workspace).await?;
+        let now = ledger.now;
+        let mut plan = match &origin.draft {
+            Some((id, steps)) => match self.unchanged_draft(&mut ledger, id, *steps).await? {
+                draft if draft.state == PlanState::Draft => draft,
+                submitted => return ledger.commit().await.map(|()| (submitted, false)),
+            },
+            None => blank_plan(&ledger, &sealed.agent, origin.trace)?,
+        };
+        if let Some(earlier) = earlier_plan(&mut ledger, origin.key, fingerprint).await? {
+            if origin.draft.is_some() {
+                plan.supersede(&mut ledger, origin.actor, &earlier.id);
+                ledger.save(&plan).await?;
+            }
+            if let Some(key) = origin.key {
+                key.keep(&mut ledger, &earlier.id).await?;
+            }
+            return ledger.commit().await.map(|()| (earlier, false));
+        }
+        // A stop that committed while this was being sealed must still hold.
+        admitted(ledger.db(), &sealed.workspace, &sealed.agent, now).await?;
+
+        (plan.digest, plan.manifest, plan.summary, plan.fingerprint) =
+            (Some(sealed.digest()), Some(sealed.clone()), summary, Some(fingerprint));
+        plan.progress.owners = owners;
+        let is_done = |node: &contract::manifest::Node| {
+            matches!(node.kind(), NodeKind::Read | NodeKind::Inference) && !node.is_deferred_read()
+        };
+        plan.progress.statuses.0 = sealed
+            .nodes
+            .iter()
+            .map(|node| if is_done(node) { StepStatus::Done } else { StepStatus::Pending })
+            .collect();
+        match sealed.verdict.requirement {
+            Requirement::Forbidden => plan.forbid(now),
+            Requirement::Allow => plan.allow_to_run(now),
+            Requirement::Owner | Requirement::OwnerAndManager => plan.open_round(&ledger),
+        }
+        if origin.draft.is_some() {
+            vault::clear(ledger.db(), &plan.id).await?;
+        } else {
+            record_reads(&mut ledger, &mut plan, &origin.actor)?;
+        }
+        let rules = sealed.verdict.rulings.iter().map(|ruling| ruling.rule.clone()).collect();
+        let related_plan = sealed.revision.as_ref().map(|revision| revision.of.clone());
+        plan.record(
+            &mut ledger,
+            Event::Sealed,
+            origin.actor.clone(),
+            About { rules: Some(rules), related_plan, ..About::default() },
+        );
+        if let Some(revision) = &sealed.revision {
+            supersede(&mut ledger, &revision.of, &mut plan, origin.actor.clone()).await?;
+        }
+        plan.move_on(&mut ledger);
+
+        let wake_at = plan.wake_at(now, &ledger.setup.settings);
+        plans::create(ledger.db(), &plan, wake_at).await?;
+        vault::save(ledger.db(), Holder::Plan(&plan.id), &values).await?;
+        // A person's edit reads for the person, and shows the agent nothing new.
+        for exposure in served.iter().filter(|_| matches!(origin.actor, Actor::Agent { .. })) {
+            exposures::record(&mut ledger, &plan.agent, exposure).await?;
+        }
+        if let Some(key) = origin.key {
+            key.keep(&mut ledger, &plan.id).await?;
+        }
+        ledger.commit().await?;
+        self.remember_manifest(&plan);
+        if plan.next_for_server().is_some() {
+            self.wake(&plan.workspace, &plan.id);
+        }
+        Ok((plan, true))
+    }
+}
+
+/// The plan that answers a repeat: by its key, or because the same steps are live or were just rejected.
+async fn earlier_plan(
+    ledger: &mut Ledger,
+    key: Option<RequestKey>,
+    fingerprint: Digest,
+) -> Result<Option<Plan>> {
+    let now = ledger.now;
+    if let Some(key) = key
+        && let Some(id) = key.earlier_plan(ledger.db(), now).await?
+    {
+        return ledger.plan(&id).await.map(Some);
+    }
+    for id in plans::with_fingerprint(ledger.db(), fingerprint).await? {
+        let mut plan = ledger.plan(&id).await?;
+        if plan.catch_up(ledger) {
+            ledger.save(&plan).await?;
+        }
+        let is_recent = plan.progress.ended_at.is_none_or(|ended| now < ended + REPEATS_ANSWERED_FOR);
+        if plan.fingerprint.is_some() && is_recent {
+            return Ok(Some(plan));
+        }
+    }
+    Ok(None)
+}
+
+fn record_reads(ledger: &mut Ledger, plan: &mut Plan, actor: &Actor) -> Result<()> {
+    for node in plan.sealed()?.nodes.iter().filter(|node| node.is_pinned_read()) {
+        let Detail::Read(read) = &node.detail else { continue };
+        let about = About {
+            outcome: Some(Outcome::Succeeded),
+            finished_at: read.read_at,
+            resulting_version: read.version.clone(),
+            ..about_step(node)
+        };
+        plan.record(ledger, Event::Read, actor.clone(), about);
+    }
+    Ok(())
+}
+
+async fn supersede(ledger: &mut Ledger, old: &PlanId, new: &mut Plan, actor: Actor) -> Result<()> {
+    let mut old = ledger.plan(old).await?;
+    old.catch_up(ledger);
+    check_revisable(&old)?;
+    // A reassignment holds for a revision that has the same owners.
+    let same_owners = old.sealed()?.decision().is_some_and(|decision| decision.owners == new.progress.owners);
+    if same_owners {
+        (new.progress.owners, new.progress.former_owners) =
+            (old.progress.owners.clone(), old.progress.former_owners.clone());
+    }
+    old.supersede(ledger, actor, &new.id);
+    ledger.save(&old).await
+}

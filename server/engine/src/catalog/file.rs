@@ -1,0 +1,263 @@
+//! A catalog file, as the operator writes it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use connectors::{Connection, Route};
+use contract::{
+    ids::TargetId,
+    json::Object,
+    time::Span,
+    vocabulary::{EffectClass, Label, NodeKind, Recovery},
+};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// In the order written, which is the order shown.
+pub type Fields = IndexMap<String, Field>;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CatalogFile {
+    /// The prefix of its operations' names.
+    pub id: String,
+    pub name: String,
+    pub target: TargetId,
+    #[serde(default)]
+    pub terms: BTreeSet<String>,
+    pub connection: Connection,
+    pub subject: Option<SubjectRule>,
+    #[serde(default)]
+    pub records: BTreeMap<String, RecordKind>,
+    #[serde(default)]
+    pub templates: BTreeMap<String, TemplateEntry>,
+    pub operations: IndexMap<String, OperationEntry>,
+}
+
+/// Which kind of record plans are about, and where it names its owner and its known contacts.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SubjectRule {
+    pub record: String,
+    pub owner: Option<String>,
+    pub contacts: Option<String>,
+    pub by_address: Option<AddressLookup>,
+}
+
+/// A read that finds the subject to which an address belongs.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AddressLookup {
+    pub call: String,
+    pub input: String,
+    /// A JSON Pointer into its output.
+    pub subject: String,
+}
+
+/// Apart from `read`, each names an output field of that read.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RecordKind {
+    pub read: String,
+    #[serde(default = "id")]
+    pub id: String,
+    pub name: Option<String>,
+    pub subject: Option<String>,
+    pub address: Option<String>,
+}
+
+fn id() -> String {
+    "id".to_owned()
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TemplateEntry {
+    pub name: String,
+    pub subject: String,
+    pub body: String,
+    #[serde(default)]
+    pub effects: BTreeSet<EffectClass>,
+    #[serde(default)]
+    pub slots: Fields,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OperationEntry {
+    pub kind: NodeKind,
+    /// What it does, for people. `{subject}` stands for the account's name.
+    pub sentence: Option<String>,
+    /// The same for several at once, with `{count}`.
+    pub plural: Option<String>,
+    pub node_title: Option<String>,
+    /// What one of them is called when they are counted.
+    pub noun: Option<String>,
+    #[serde(default)]
+    pub effects: BTreeSet<EffectClass>,
+    /// Left out, an effect is irreversible.
+    pub recovery: Option<Recovery>,
+    pub channel: Option<String>,
+    pub http: Route,
+    /// The input field that names the record whose fields it sets.
+    pub changes: Option<String>,
+    /// The input field that names the record that it removes.
+    pub removes: Option<String>,
+    #[serde(default)]
+    pub conditional: bool,
+    /// Fields of the changed record that must stay as they are, unless the input sets them.
+    #[serde(default)]
+    pub protected: Vec<String>,
+    pub read_back: Option<ReadBack>,
+    #[serde(default)]
+    pub templated: bool,
+    /// Kinds of record that it searches.
+    #[serde(default)]
+    pub reads: Vec<String>,
+    /// Kinds of record that it creates, or `kind.field` for what it changes besides.
+    #[serde(default)]
+    pub writes: Vec<String>,
+    #[serde(default)]
+    pub side_effects: Vec<String>,
+    #[serde(default)]
+    pub input: Fields,
+    /// A whole JSON Schema, as JSON text. Entries under `input` then add only what a schema cannot say.
+    pub input_schema: Option<String>,
+    /// The fields that may be passed on. Left out, all are.
+    pub output: Option<Fields>,
+    /// The label of output fields that have none of their own.
+    pub label: Option<Label>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReadBack {
+    /// Its path may name fields of the input and of the reply.
+    pub http: Route,
+    /// Input fields that the system does not give back.
+    #[serde(default)]
+    pub ignore: BTreeSet<String>,
+    /// How long the system may take to show a write.
+    pub settle: Option<Span>,
+}
+
+/// A JSON Schema, with what Countersign needs to know besides.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Field {
+    pub title: Option<String>,
+    #[serde(default)]
+    pub required: bool,
+    pub role: Option<FieldRole>,
+    /// The kind of existing record that it names.
+    pub record: Option<String>,
+    pub unit: Option<String>,
+    /// The record's field that a percentage is taken of.
+    pub of: Option<String>,
+    /// Classes that an effect gains by setting it.
+    #[serde(default)]
+    pub effects: BTreeSet<EffectClass>,
+    pub label: Option<Label>,
+    pub unless: Option<LabelException>,
+    /// It changes by itself, so it is not held against the plan.
+    #[serde(default)]
+    pub volatile: bool,
+    #[serde(default)]
+    pub single_line: bool,
+    #[serde(flatten)]
+    pub schema: Object,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FieldRole {
+    Recipient,
+    /// Free text. Any text field without a role is prose.
+    Prose,
+    Personal,
+    Amount,
+    /// The id of something that an earlier effect may have created.
+    Reference,
+    /// An address that the operation fetches.
+    Url,
+    /// A credential, which is never passed on.
+    Secret,
+}
+
+/// Another label, for records in which `field` has the value `is`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LabelException {
+    pub field: String,
+    pub is: Value,
+    pub label: Label,
+}
+
+impl Field {
+    /// A keyword of its schema, or of its items' schema.
+    pub fn keyword(&self, name: &str) -> Option<&Value> {
+        self.schema.get(name).or_else(|| self.schema.get("items")?.get(name))
+    }
+
+    pub fn has_format(&self, format: &str) -> bool {
+        self.keyword("format").is_some_and(|value| value == format)
+    }
+
+    pub fn has_type(&self, name: &str) -> bool {
+        self.schema.get("type").is_some_and(|value| value == name)
+    }
+
+    /// Whether a valid `value` of this field leaves no room for prose or personal data.
+    pub fn bounds(&self, value: &Value) -> bool {
+        match value {
+            _ if matches!(self.role, Some(FieldRole::Recipient | FieldRole::Personal | FieldRole::Prose)) => {
+                false
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => true,
+            Value::String(_) => {
+                self.record.is_some()
+                    || self.keyword("enum").or(self.keyword("const")).is_some()
+                    || self.has_format("date")
+                    || self.has_format("date-time")
+            }
+            Value::Array(items) => items.iter().all(|item| !item.is_array() && self.bounds(item)),
+            Value::Object(_) => false,
+        }
+    }
+
+    /// Whether a valid `value` of this field is free text.
+    pub fn holds_prose(&self, value: &Value) -> bool {
+        let is_address = match self.role {
+            Some(FieldRole::Recipient) => true,
+            role => role == Some(FieldRole::Personal) && self.has_format("email"),
+        };
+        !is_address && !self.bounds(value)
+    }
+}
+
+impl OperationEntry {
+    pub fn recovery(&self) -> Recovery {
+        self.recovery.unwrap_or(if self.kind.is_effect() {
+            Recovery::Irreversible
+        } else {
+            Recovery::Reversible
+        })
+    }
+
+    /// The input field that names the record which it writes.
+    pub fn written_record(&self) -> Option<&str> {
+        self.changes.as_deref().or(self.removes.as_deref())
+    }
+
+    pub fn is_verifiable(&self) -> bool {
+        self.read_back.is_some() || self.removes.is_some()
+    }
+
+    pub fn volatile(&self) -> BTreeSet<String> {
+        self.output
+            .iter()
+            .flatten()
+            .filter(|(_, field)| field.volatile)
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+}

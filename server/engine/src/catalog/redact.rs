@@ -1,0 +1,78 @@
+//! Removes credentials that people have left in records, before an agent is served them.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use regex::Regex;
+use serde_json::Value;
+
+const REDACTED: &str = "[redacted]";
+
+/// Well-known token formats, and text that says of itself that it is a secret. The first group is kept.
+const IN_TEXT: &str = r"(?x-u)
+    -----BEGIN[\x20A-Z]*PRIVATE\x20KEY-----[\x00-\x7f]*?(?:-----END[\x20A-Z]*PRIVATE\x20KEY-----|\z)
+  | \b(?:sk|rk)[-_](?:live|test|proj|ant)?[-_]?[A-Za-z0-9_-]{16,}
+  | \b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|pat-[a-z]{2}\d-|whsec_|csa_|AIza)[A-Za-z0-9_=+/-]{16,}
+  | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b
+  | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
+  | (?P<kept>
+        \bBearer\x20+
+      | (?i:\b\w*(?:password|passwd|passphrase|secret|api[\x20_-]?key|access[\x20_-]?key|token))[\x22']?\x20*[:=]\x20*[\x22']?
+    )(?u:[^\s\x22']){6,}
+  | (?P<user>://[\w.%+-]+:)(?u:[^\s@/])+(?P<at>@)
+";
+const FIELD_NAME: &str = r"(?i-u)(?:^|[_-])(?:password|passwd|secret|api[_-]?key|private[_-]?key|(?:access|refresh|auth|api)[_-]?token)$";
+
+#[expect(clippy::expect_used, reason = "the patterns are constants, and the tests compile them")]
+static PATTERNS: LazyLock<[Regex; 2]> =
+    LazyLock::new(|| [IN_TEXT, FIELD_NAME].map(|pattern| Regex::new(pattern).expect("a valid pattern")));
+
+pub fn credentials(name: &str, value: &mut Value) {
+    let [in_text, field_name] = &*PATTERNS;
+    match value {
+        Value::String(text) if field_name.is_match(name) => *text = REDACTED.to_owned(),
+        Value::String(text) => {
+            if let Cow::Owned(redacted) = in_text.replace_all(text, "${kept}${user}[redacted]${at}") {
+                *text = redacted;
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| credentials(name, item)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| credentials(name, field)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn served(mut value: Value) -> Value {
+        credentials("body", &mut value);
+        value
+    }
+
+    #[test]
+    fn credentials_go_and_the_text_around_them_stays() {
+        let filler = "a1B2".repeat(6);
+        for (text, expected) in [
+            (format!("Use sk_live_{filler} today"), "Use [redacted] today"),
+            (format!("Authorization: Bearer {filler}"), "Authorization: Bearer [redacted]"),
+            ("Portal password: späť-123 (ask first)".to_owned(), "Portal password: [redacted] (ask first)"),
+            (format!("API_KEY=\"{filler}\""), "API_KEY=\"[redacted]\""),
+            ("postgres://app:open-sesame@db.example/x".to_owned(), "postgres://app:[redacted]@db.example/x"),
+        ] {
+            assert_eq!(served(text.into()), expected);
+        }
+        assert_eq!(
+            served(json!([{"client_secret": "x", "name": "y"}])),
+            json!([{"client_secret": "[redacted]", "name": "y"}])
+        );
+    }
+
+    #[test]
+    fn ordinary_prose_is_untouched() {
+        let note = "They forgot their password twice. A token of thanks is due; the task-list is at https://example.com:8443/a@b.";
+        assert_eq!(served(note.into()), note);
+    }
+}

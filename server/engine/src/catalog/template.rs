@@ -1,0 +1,110 @@
+//! Message templates: the operator's words around slots that can hold no prose.
+
+use contract::{
+    json::{self, Object},
+    problem::{Code, Problem, use_one_of},
+    view::Piece,
+};
+use serde_json::{Value, json};
+
+use super::{Field, Fields, Inputs, SetupError, System, TemplateEntry, check};
+use crate::wording;
+
+/// The input fields of a templated operation.
+pub const NAME: &str = "template";
+pub const SLOTS: &str = "slots";
+/// Those that the server fills in.
+pub const RENDERED: [&str; 2] = ["subject", "body"];
+
+pub struct Template {
+    pub entry: TemplateEntry,
+    slots: Inputs,
+}
+
+pub(super) fn add_fields(fields: &mut Fields) {
+    let field = |title: &str, kind: &str, required| Field {
+        title: Some(title.to_owned()),
+        required,
+        schema: Object::from_iter([("type".to_owned(), kind.into())]),
+        ..Field::default()
+    };
+    let [subject, body] = RENDERED;
+    fields.insert(NAME.into(), field("Template", "string", true));
+    fields.insert(SLOTS.into(), field("Values", "object", true));
+    fields.insert(subject.into(), Field { single_line: true, ..field("Subject", "string", true) });
+    fields.insert(body.into(), field("Text", "string", true));
+}
+
+impl Template {
+    pub(super) fn compile(mut entry: TemplateEntry) -> Result<Self, SetupError> {
+        check::keywords(entry.slots.iter())?;
+        for (name, slot) in &mut entry.slots {
+            let is_bounded = ["number", "integer", "boolean"].iter().any(|kind| slot.has_type(kind))
+                || (slot.has_type("string") && slot.record.is_none() && slot.bounds(&json!("")));
+            if !is_bounded {
+                return Err(SetupError(format!(
+                    "slot `{name}` could hold prose; make it a number, a date or an `enum`"
+                )));
+            }
+            slot.required = true;
+        }
+        if let Some((name, _)) = parts(&entry.subject)
+            .chain(parts(&entry.body))
+            .find(|(name, is_slot)| *is_slot && !entry.slots.contains_key(*name))
+        {
+            return Err(SetupError(format!("the text has {{{name}}}, but there is no `slots.{name}`")));
+        }
+        Ok(Self { slots: Inputs::compile(&mut entry.slots, None)?, entry })
+    }
+}
+
+impl System {
+    /// Checks the slots in `input`, and adds the subject and the text.
+    pub fn render(&self, input: &mut Object, place: &str) -> Result<&Template, Problem> {
+        if let Some(name) = RENDERED.into_iter().find(|name| input.contains_key(*name)) {
+            let problem = Code::UnknownField
+                .because(format!("The template sets `{name}`."), "Remove it, and fill `slots` instead.");
+            return Err(problem.at(json::pointer_to(place, name)));
+        }
+        let template =
+            input.get(NAME).and_then(|name| self.templates.get(name.as_str()?)).ok_or_else(|| {
+                Code::InvalidValue
+                    .because("There is no such template.", use_one_of(self.templates.keys()))
+                    .at(json::pointer_to(place, NAME))
+            })?;
+        let place = json::pointer_to(place, SLOTS);
+        let Value::Object(slots) = input.entry(SLOTS).or_insert_with(|| json!({})) else {
+            return Err(Code::InvalidValue
+                .because("`slots` is not an object.", "Give each slot's name and value.")
+                .at(place));
+        };
+        template.slots.finish(slots, &[], &place)?;
+        let text = |field| {
+            template.entry.pieces(field, slots).into_iter().map(|piece| piece.text).collect::<String>()
+        };
+        let rendered = RENDERED.map(|field| (field.to_owned(), text(field).into()));
+        input.extend(rendered);
+        Ok(template)
+    }
+}
+
+impl TemplateEntry {
+    /// One of the [`RENDERED`] fields, with its slots filled.
+    pub fn pieces(&self, field: &str, slots: &Object) -> Vec<Piece> {
+        let piece = |(text, is_slot): (&str, bool)| {
+            let filled =
+                slots.get(text).filter(|_| is_slot).map(|value| wording::value(value, self.slots.get(text)));
+            Piece { text: filled.unwrap_or_else(|| text.to_owned()), is_slot }
+        };
+        parts(if field == RENDERED[0] { &self.subject } else { &self.body }).map(piece).collect()
+    }
+}
+
+/// Splits `a {b} c` into its text and its slots' names.
+fn parts(pattern: &str) -> impl Iterator<Item = (&str, bool)> {
+    pattern
+        .split(['{', '}'])
+        .enumerate()
+        .map(|(index, part)| (part, index % 2 == 1))
+        .filter(|(part, _)| !part.is_empty())
+}

@@ -1,0 +1,40 @@
+//! What can go wrong in the engine: a refusal for the caller, or a fault of the server's own.
+
+use contract::problem::{Code, Problem};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Problem),
+    #[error("database: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("migration: {0}")]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    /// Fixed text, so that no stored value reaches a log.
+    #[error("{0}")]
+    Internal(&'static str),
+}
+
+impl Error {
+    /// What the caller is told. A fault's cause goes to the log instead.
+    pub fn problem(self) -> Problem {
+        match self {
+            Self::Refused(problem) => problem,
+            fault => {
+                tracing::error!(%fault, "a request failed");
+                Code::Internal.because(
+                    "Something went wrong on the server.",
+                    "Try again. If it goes on, tell your admin.",
+                )
+            }
+        }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(_: serde_json::Error) -> Self {
+        Self::Internal("a stored document does not have the expected shape")
+    }
+}

@@ -1,0 +1,155 @@
+//! The part of a plan that changes. It is stored as one small document, whatever the plan's size.
+
+use std::collections::BTreeMap;
+
+use contract::{
+    budget::Budget,
+    gate::RoundCause,
+    ids::{PersonId, PlanId, StepId},
+    stop::Stop,
+    time::Timestamp,
+    trace::TraceId,
+    vault::Commitment,
+    vocabulary::{StepStatus, Verification},
+};
+use serde::{Deserialize, Serialize};
+
+/// What lists show of a plan. It holds no prose.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Summary {
+    pub title: String,
+    pub consequence: String,
+    pub leaves: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Progress {
+    pub trace: TraceId,
+    pub last_receipt: u64,
+    pub statuses: Statuses,
+    /// A draft's number of steps.
+    pub drafted_steps: u32,
+
+    /// Who decides as owner. A reassignment moves the first owner to `former_owners`.
+    pub owners: Vec<PersonId>,
+    pub former_owners: Vec<PersonId>,
+    pub round: u32,
+    pub round_opened_at: Timestamp,
+    pub round_cause: Option<RoundCause>,
+    pub manager_seat_open: bool,
+    /// Set while a round is open, and for a draft.
+    pub expires_at: Option<Timestamp>,
+    /// It has been allowed to run, in this round or an earlier one.
+    pub was_approved: bool,
+
+    pub last_progress_at: Timestamp,
+    /// The round in which every read was last repeated.
+    pub evidence_checked_in: Option<u32>,
+    /// The waits under way, and when each ends.
+    pub waits: BTreeMap<StepId, Timestamp>,
+    pub last_wait_ended_at: Option<Timestamp>,
+    pub spent: Budget,
+    /// At most one effect is in flight at a time.
+    pub flight: Option<Flight>,
+    pub delay: Option<Delay>,
+
+    pub ended_at: Option<Timestamp>,
+    pub stop: Option<Stop>,
+    pub stop_receipt: Option<u64>,
+    pub verification: Option<Verification>,
+    pub superseded_by: Option<PlanId>,
+    /// It was approved and did not finish, and nobody has taken note yet.
+    pub needs_attention: bool,
+}
+
+/// An effect whose intent has committed, and which is not settled.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Flight {
+    pub step: StepId,
+    pub started_at: Timestamp,
+    pub arguments: Commitment,
+    /// How many times this step had been put off before.
+    pub earlier_tries: u32,
+    /// Looks at the target since the status last changed.
+    pub checks: u32,
+    /// `None` once there is no way left to find out.
+    pub check_at: Option<Timestamp>,
+}
+
+/// A step that has been put off.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Delay {
+    pub step: StepId,
+    pub tries: u32,
+    pub until: Timestamp,
+    /// It waits for another plan's alike effect to be settled.
+    pub is_held: bool,
+}
+
+impl Progress {
+    pub fn new(trace: TraceId, now: Timestamp) -> Self {
+        Self {
+            trace,
+            last_receipt: 0,
+            statuses: Statuses(Vec::new()),
+            drafted_steps: 0,
+            owners: Vec::new(),
+            former_owners: Vec::new(),
+            round: 0,
+            round_opened_at: now,
+            round_cause: None,
+            manager_seat_open: false,
+            expires_at: None,
+            was_approved: false,
+            last_progress_at: now,
+            evidence_checked_in: None,
+            waits: BTreeMap::new(),
+            last_wait_ended_at: None,
+            spent: Budget::default(),
+            flight: None,
+            delay: None,
+            ended_at: None,
+            stop: None,
+            stop_receipt: None,
+            verification: None,
+            superseded_by: None,
+            needs_attention: false,
+        }
+    }
+}
+
+/// Each node's status in the manifest's order, stored as one letter each.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Statuses(pub Vec<StepStatus>);
+
+fn letter(status: StepStatus) -> char {
+    match status {
+        StepStatus::Pending => '.',
+        StepStatus::Running => 'r',
+        StepStatus::Unconfirmed => '?',
+        StepStatus::Checking => 'c',
+        StepStatus::Done => 'd',
+        StepStatus::Verified => 'v',
+        StepStatus::Unverifiable => 'u',
+        StepStatus::Mismatch => 'm',
+        StepStatus::Failed => 'f',
+        StepStatus::Blocked => 'b',
+    }
+}
+
+impl From<Statuses> for String {
+    fn from(statuses: Statuses) -> Self {
+        statuses.0.into_iter().map(letter).collect()
+    }
+}
+
+impl TryFrom<String> for Statuses {
+    type Error = &'static str;
+    fn try_from(letters: String) -> Result<Self, Self::Error> {
+        let status = |found| {
+            StepStatus::ALL.iter().copied().find(|status| letter(*status) == found).ok_or("not a status")
+        };
+        letters.chars().map(status).collect::<Result<_, _>>().map(Self)
+    }
+}

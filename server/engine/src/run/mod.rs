@@ -1,0 +1,261 @@
+//! The runner: takes each approved plan as far as it can go. The database is its queue.
+
+mod effect;
+mod flight;
+mod observe;
+mod own_writes;
+mod read;
+mod sweep;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, Weak},
+};
+
+use contract::{
+    gate::{Member, Standing},
+    ids::{PlanId, StepId, WorkspaceId},
+    manifest::{Node, Sealed},
+    receipt::Actor,
+    stop::Stop,
+    time::{Span, Timestamp},
+    vault::{Commitment, Sensitivity, Slot, Vault},
+    vocabulary::StepStatus,
+};
+use serde_json::Value;
+use tokio::sync::OwnedMutexGuard;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{
+    Engine, Error, Result, Setup,
+    catalog::Output,
+    clock::random,
+    lock,
+    plan::{Delay, Plan},
+    store::{Ledger, agents::Agent, vault, vault::Holder},
+};
+
+/// A step is tried this many times in all, where each earlier try definitely did nothing.
+const MOST_TRIES: u32 = 3;
+
+#[derive(Default)]
+pub struct Runner {
+    turns: Mutex<HashMap<PlanId, Weak<tokio::sync::Mutex<()>>>>,
+    pub tasks: TaskTracker,
+    pub closing: CancellationToken,
+}
+
+impl Runner {
+    /// One task at a time works on a plan. This saves wasted calls; the gate's transaction is what prevents repeats.
+    fn turn(&self, plan: &PlanId) -> Arc<tokio::sync::Mutex<()>> {
+        let mut turns = lock(&self.turns);
+        turns.get(plan).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let turn = Arc::default();
+            turns.insert(plan.clone(), Arc::downgrade(&turn));
+            turn
+        })
+    }
+
+    fn is_busy_with(&self, plan: &PlanId) -> bool {
+        lock(&self.turns).get(plan).is_some_and(|turn| turn.strong_count() > 0)
+    }
+}
+
+/// One task's work on one plan.
+pub struct Run {
+    engine: Engine,
+    pub plan: Plan,
+    pub vault: Vault,
+    own_writes: own_writes::Log,
+    _turn: OwnedMutexGuard<()>,
+}
+
+/// Whether the runner can go straight on.
+#[derive(PartialEq, Eq)]
+pub enum Next {
+    Continue,
+    Pause,
+}
+
+impl Engine {
+    /// Has the runner look at a plan now.
+    pub(crate) fn wake(&self, workspace: &WorkspaceId, plan: &PlanId) {
+        self.spawn_run(workspace.clone(), plan.clone(), false);
+    }
+
+    fn spawn_run(&self, workspace: WorkspaceId, plan: PlanId, is_recovery: bool) {
+        let (engine, turn) = (self.clone(), self.runner.turn(&plan));
+        self.runner.tasks.spawn(async move {
+            let work = async {
+                let mut run = Run::load(engine, &workspace, &plan, turn.lock_owned().await).await?;
+                if is_recovery {
+                    run.recover().await?;
+                }
+                run.advance().await
+            };
+            // The plan's wake-up time brings it back.
+            if let Err(error) = work.await {
+                tracing::error!(%plan, %error, "a plan could not be advanced");
+            }
+        });
+    }
+
+    pub(crate) async fn take_turn(&self, workspace: &WorkspaceId, plan: &PlanId) -> Result<Run> {
+        Run::load(self.clone(), workspace, plan, self.runner.turn(plan).lock_owned().await).await
+    }
+}
+
+impl Run {
+    async fn load(
+        engine: Engine,
+        workspace: &WorkspaceId,
+        id: &PlanId,
+        turn: OwnedMutexGuard<()>,
+    ) -> Result<Self> {
+        let mut db = engine.store.read().await?;
+        let (plan, vault) =
+            (engine.load_plan(&mut db, workspace, id).await?, vault::load(&mut db, id).await?);
+        drop(db);
+        let mut own_writes = own_writes::Log::default();
+        plan.steps()
+            .filter(|(_, status)| status.has_succeeded())
+            .for_each(|(node, _)| own_writes.add(node, &vault));
+        Ok(Self { engine, plan, vault, own_writes, _turn: turn })
+    }
+
+    /// Does all that the server can do by itself.
+    pub async fn advance(&mut self) -> Result<()> {
+        while self.one_move().await? == Next::Continue {}
+        Ok(())
+    }
+
+    async fn one_move(&mut self) -> Result<Next> {
+        let now = self.engine.now();
+        if let Some(flight) = self.plan.progress.flight.clone() {
+            return if flight.check_at.is_some_and(|at| now >= at) {
+                self.follow(flight).await
+            } else {
+                Ok(Next::Pause)
+            };
+        }
+        if self.engine.runner.closing.is_cancelled() {
+            return Ok(Next::Pause);
+        }
+        if self.plan.next_timer(&self.setup().settings).is_some_and(|at| now >= at) {
+            let mut ledger = self.open().await?;
+            let has_changed = self.plan.catch_up(&mut ledger);
+            ledger.commit_plan(&self.plan).await?;
+            return Ok(if has_changed { Next::Continue } else { Next::Pause });
+        }
+        let is_put_off = self.plan.progress.delay.as_ref().is_some_and(|delay| now < delay.until);
+        let Some(step) = self.plan.next_for_server().filter(|_| !is_put_off) else { return Ok(Next::Pause) };
+        let sealed = self.plan.sealed()?;
+        let node = node(&sealed, &step)?;
+        if node.is_deferred_read() {
+            self.read_in_turn(&sealed, node).await
+        } else {
+            self.send(&sealed, node, None).await
+        }
+    }
+
+    fn setup(&self) -> Arc<Setup> {
+        self.engine.setup(&self.plan.workspace)
+    }
+
+    /// Takes the workspace's lock, and refreshes the plan under it.
+    pub async fn open(&mut self) -> Result<Ledger> {
+        let mut ledger = Ledger::open(&self.engine, &self.plan.workspace).await?;
+        self.plan = ledger.plan(&self.plan.id).await?;
+        Ok(ledger)
+    }
+
+    /// Adds values to the plan's vault, and returns the commitment to the first.
+    async fn keep(
+        &mut self,
+        ledger: &mut Ledger,
+        values: Vec<(Slot, Sensitivity, Value)>,
+    ) -> Result<Option<Commitment>> {
+        let (mut added, seed) = (Vault::default(), random()?);
+        let commitments: Vec<_> = values
+            .into_iter()
+            .map(|(slot, sensitivity, value)| added.put(&seed, slot, sensitivity, value))
+            .collect();
+        vault::save(ledger.db(), Holder::Plan(&self.plan.id), &added).await?;
+        self.vault.extend(added.entries().map(|(slot, entry)| (slot.clone(), entry.clone())));
+        Ok(commitments.first().copied())
+    }
+
+    async fn keep_output(&mut self, ledger: &mut Ledger, step: &StepId, output: Output) -> Result<()> {
+        let private = (!output.private.is_empty())
+            .then(|| (Slot::private_output(step), Sensitivity::Private, output.private.into()));
+        let values =
+            [(Slot::output(step), Sensitivity::Internal, output.open.into())].into_iter().chain(private);
+        self.keep(ledger, values.collect()).await.map(drop)
+    }
+
+    fn tries(&self, step: &StepId) -> u32 {
+        self.plan.progress.delay.as_ref().filter(|delay| delay.step == *step).map_or(0, |delay| delay.tries)
+    }
+
+    /// After a try that definitely did nothing: puts the step off, or stops the plan if it has had its tries.
+    fn try_later(&mut self, ledger: &mut Ledger, step: &StepId, tries: u32, pause: Span, otherwise: Stop) {
+        if tries < MOST_TRIES && !self.plan.state.has_ended() {
+            self.plan.progress.delay =
+                Some(Delay { step: step.clone(), tries, until: ledger.now + pause, is_held: false });
+        } else {
+            self.plan.set_status(step, StepStatus::Failed);
+            self.plan.stop(ledger, Actor::Server, otherwise, None);
+        }
+    }
+}
+
+fn node<'a>(sealed: &'a Sealed, step: &StepId) -> Result<&'a Node> {
+    sealed.node(step).ok_or(Error::Internal("a plan's progress names a step that its manifest lacks"))
+}
+
+/// 0.25 s, 1 s, 4 s and so on, up to 5 minutes.
+fn back_off(tries: u32) -> Span {
+    Span::milliseconds(250 << (2 * tries.saturating_sub(1).min(6))).min(Span::minutes(5))
+}
+
+/// How things stand under the workspace's lock.
+struct Present {
+    time: Timestamp,
+    setup: Arc<Setup>,
+    is_halted: bool,
+    agent: Agent,
+    members: Vec<Member>,
+}
+
+impl Present {
+    async fn read(
+        ledger: &mut Ledger,
+        plan: &Plan,
+        decisions: &[crate::store::decisions::Decision],
+    ) -> Result<Self> {
+        Ok(Self {
+            time: ledger.now,
+            setup: ledger.setup.clone(),
+            is_halted: ledger.halt.is_some(),
+            agent: crate::store::agents::get(ledger.db(), &plan.workspace, &plan.agent).await?,
+            members: plan.members(ledger.db(), decisions).await?,
+        })
+    }
+
+    fn standing<'a>(&'a self, plan: &'a Plan, node: &Node) -> Result<Standing<'a>> {
+        let operation = self.setup.catalog.operation(node.operation.name.as_str());
+        Ok(Standing {
+            time: self.time,
+            workspace: &plan.workspace,
+            agent: &plan.agent,
+            digest: plan.digest.ok_or(Error::Internal("a draft reached the gate"))?,
+            workspace_stopped: self.is_halted,
+            agent_stopped: self.agent.halt.is_some(),
+            authority: &self.agent.authority,
+            members: &self.members,
+            policy: self.setup.policy.version,
+            operation: operation.map(|operation| operation.id.revision),
+            target: operation.map(|operation| &operation.system.target),
+        })
+    }
+}

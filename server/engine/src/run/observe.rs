@@ -1,0 +1,151 @@
+//! Just before the gate: asks the target how the evidence, the records and the accounts stand now.
+
+use std::collections::BTreeSet;
+
+use contract::{
+    authority::Grant,
+    gate::{Check, Discrepancy, Observed, approved_input, changed_fields},
+    json::Object,
+    manifest::{Access, Effect, Node, Sealed, Term, Touched},
+    stop::Cause,
+    vault::{Commitment, Slot},
+};
+use futures_util::{StreamExt, future, stream};
+use serde_json::Value;
+
+use super::Run;
+use crate::{
+    Setup,
+    catalog::Operation,
+    seal::fetch::{Fetcher, READS_AT_ONCE, Record},
+};
+
+impl Run {
+    /// Also returns the record that the effect writes, as it is now.
+    pub(super) async fn observe(
+        &self,
+        sealed: &Sealed,
+        node: &Node,
+        effect: &Effect,
+        grant: &Grant,
+    ) -> (Observed, Option<Object>) {
+        let setup = self.setup();
+        let Some(operation) = pinned_operation(&setup, node) else { return Default::default() };
+        let fetcher = &Fetcher::new(&setup.catalog, &self.engine.clock, &self.plan.progress.trace);
+        let reads: Vec<&Node> = if self.plan.progress.evidence_checked_in == Some(self.plan.progress.round) {
+            effect.evidence.iter().filter_map(|evidence| sealed.node(&evidence.step)).collect()
+        } else {
+            sealed.nodes.iter().filter(|node| node.is_pinned_read()).collect()
+        };
+        let setup = &setup;
+        let evidence = reads
+            .into_iter()
+            .map(|read| async move { (read.id.clone(), self.repeat(setup, fetcher, read, grant).await) });
+        let records =
+            effect.records.iter().map(|record| fetcher.record(&operation.system, &record.kind, &record.id));
+        let subjects = effect.subjects.iter().map(|id| async move {
+            // A system without subjects of its own, such as a mail server, relies on the one that has them.
+            let systems = std::iter::once(&operation.system).chain(setup.catalog.systems());
+            let system =
+                systems.into_iter().find(|system| system.subject.is_some()).unwrap_or(&operation.system);
+            (
+                id.clone(),
+                fetcher.subject(system, id).await.map(|(_, subject)| subject).map_err(|miss| miss.cause()),
+            )
+        });
+        let (evidence, records, subjects) =
+            future::join3(gather(evidence.collect()), gather(records.collect()), gather(subjects.collect()))
+                .await;
+
+        let mut observed = Observed {
+            evidence: evidence.into_iter().collect(),
+            subjects: subjects.into_iter().collect(),
+            ..Observed::default()
+        };
+        let mut snapshot = None;
+        for (touched, found) in effect.records.iter().zip(records) {
+            let is_written = operation.entry.written_record() == Some(&touched.field);
+            if let Some(record) = found.as_ref().ok().filter(|_| is_written) {
+                observed.version = record.fetched.version.clone();
+                snapshot = Some(record.fetched.output.whole());
+            }
+            let before = effect.before.as_ref().filter(|_| is_written);
+            observed.records.push(
+                found
+                    .map_err(|miss| miss.cause().into())
+                    .and_then(|record| self.compare(node, touched, before, &record)),
+            );
+        }
+        (observed, snapshot)
+    }
+
+    fn pinned(&self, slot: Slot, commitment: &Commitment) -> Result<&Object, Cause> {
+        self.vault.open(&slot, commitment).and_then(Value::as_object).ok_or(Cause::DigestMismatch)
+    }
+
+    /// Whether one of the effect's records is as the reviewer saw it.
+    fn compare(&self, node: &Node, touched: &Touched, before: Option<&Commitment>, now: &Record) -> Check {
+        if now.subject != touched.subject {
+            return Err(Cause::RecordChanged.into());
+        }
+        let Some(before) = before else { return Ok(()) };
+        let record =
+            Access { kind: touched.kind.clone(), id: Some(touched.id.clone()), fields: BTreeSet::new() };
+        let own = self.own_writes.bearing_on(&node.target, &record);
+        unchanged(changed_fields(
+            self.pinned(Slot::before(&node.id), before)?,
+            &now.fetched.output.whole(),
+            &own,
+            &BTreeSet::new(),
+        ))
+    }
+
+    /// Performs a pinned read again, and compares the fields that were read.
+    async fn repeat(&self, setup: &Setup, fetcher: &Fetcher<'_>, read: &Node, grant: &Grant) -> Check {
+        let own = read
+            .reads
+            .iter()
+            .map(|access| self.own_writes.bearing_on(&read.target, access))
+            .max_by_key(|own| own.everything);
+        let own = own.unwrap_or_default();
+        if own.everything {
+            return Ok(());
+        }
+        let operation = pinned_operation(setup, read).ok_or(Cause::ToolChanged)?;
+        let fetched = fetcher
+            .read(operation, &approved_input(read, &self.vault, None)?)
+            .await
+            .map_err(|miss| miss.cause())?;
+        let now = operation.served(&fetched, grant).output.whole();
+        let mut changed = Vec::new();
+        for (part, slot) in
+            [("fields", Slot::output(&read.id)), ("private_fields", Slot::private_output(&read.id))]
+        {
+            if let Some(Term::Commitment(commitment)) = read.output.get(part) {
+                changed.extend(changed_fields(
+                    self.pinned(slot, commitment)?,
+                    &now,
+                    &own,
+                    &operation.entry.volatile(),
+                ));
+            }
+        }
+        // Where the catalog lists no fields, their names are the target's words, which no receipt may hold.
+        unchanged(changed)
+            .map_err(|found| if operation.entry.output.is_some() { found } else { found.cause.into() })
+    }
+}
+
+/// The operation, if it is still defined and aimed as it was at sealing.
+pub(super) fn pinned_operation<'a>(setup: &'a Setup, node: &Node) -> Option<&'a Operation> {
+    let operation = setup.catalog.operation(node.operation.name.as_str())?;
+    (operation.id == node.operation && operation.system.target == node.target).then_some(operation)
+}
+
+fn unchanged(fields: Vec<String>) -> Check {
+    if fields.is_empty() { Ok(()) } else { Err(Discrepancy { cause: Cause::RecordChanged, fields }) }
+}
+
+async fn gather<F: Future>(reads: Vec<F>) -> Vec<F::Output> {
+    stream::iter(reads).buffered(READS_AT_ONCE).collect().await
+}

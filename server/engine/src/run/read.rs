@@ -1,0 +1,85 @@
+//! A read that comes after an effect or a wait, and so runs in its turn.
+
+use connectors::ReadError;
+use contract::{
+    gate,
+    manifest::{Node, Sealed},
+    receipt::{About, Actor, Event, Outcome},
+    stop::{Cause, Stop},
+    vocabulary::{PlanState, StepStatus},
+};
+
+use super::{MOST_TRIES, Next, Present, Run, back_off, observe::pinned_operation};
+use crate::{
+    Error, Result,
+    plan::about_step,
+    seal::fetch::{Fetcher, Miss},
+};
+
+impl Miss {
+    pub fn outcome(self) -> Outcome {
+        match self {
+            Self::Failed(ReadError::NotFound) | Self::AnotherRecord => Outcome::NotFound,
+            Self::Failed(ReadError::Forbidden) => Outcome::Forbidden,
+            Self::Failed(ReadError::Unavailable) => Outcome::Unavailable,
+        }
+    }
+}
+
+impl Run {
+    pub(super) async fn read_in_turn(&mut self, sealed: &Sealed, node: &Node) -> Result<Next> {
+        let mut ledger = self.open().await?;
+        if self.plan.state != PlanState::Running {
+            return Ok(Next::Pause);
+        }
+        let present = Present::read(&mut ledger, &self.plan, &[]).await?;
+        let input = gate::standing(sealed, node, &present.standing(&self.plan, node)?)
+            .and_then(|()| gate::approved_input(node, &self.vault, None));
+        let input = match input {
+            Ok(input) => input,
+            Err(cause) => {
+                self.plan.stop(&mut ledger, Actor::Server, Stop::at(&node.id, cause), None);
+                return ledger.commit_plan(&self.plan).await.map(|()| Next::Pause);
+            }
+        };
+        drop(ledger);
+
+        let operation = pinned_operation(&present.setup, node)
+            .ok_or(Error::Internal("the gate passed a changed operation"))?;
+        let (clock, trace) = (self.engine.clock.clone(), self.plan.progress.trace.clone());
+        let answer = Fetcher::new(&present.setup.catalog, &clock, &trace).read(operation, &input).await;
+
+        let mut ledger = self.open().await?;
+        if self.plan.state != PlanState::Running || self.plan.status(&node.id) != Some(StepStatus::Pending) {
+            return Ok(Next::Pause);
+        }
+        let about =
+            About { started_at: Some(present.time), finished_at: Some(ledger.now), ..about_step(node) };
+        match answer {
+            Ok(fetched) => {
+                let served = operation.served(&fetched, &present.agent.authority.grant.terms);
+                self.keep_output(&mut ledger, &node.id, served.output).await?;
+                self.plan.set_status(&node.id, StepStatus::Done);
+                self.plan.progress.delay = None;
+                let about =
+                    About { outcome: Some(Outcome::Succeeded), resulting_version: served.version, ..about };
+                self.plan.record(&mut ledger, Event::Read, Actor::Server, about);
+                self.plan.move_on(&mut ledger);
+            }
+            Err(miss) => {
+                self.plan.record(
+                    &mut ledger,
+                    Event::Read,
+                    Actor::Server,
+                    About { outcome: Some(miss.outcome()), ..about },
+                );
+                let (tries, cause) = match miss.outcome() {
+                    Outcome::Unavailable => (self.tries(&node.id) + 1, Cause::TargetUnavailable),
+                    _ => (MOST_TRIES, Cause::TargetRefused),
+                };
+                self.try_later(&mut ledger, &node.id, tries, back_off(tries), Stop::at(&node.id, cause));
+            }
+        }
+        ledger.commit_plan(&self.plan).await.map(|()| Next::Continue)
+    }
+}

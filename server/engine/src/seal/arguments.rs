@@ -1,0 +1,338 @@
+//! A call's arguments, with every placeholder resolved or bounded, and a note of who wrote what.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use contract::{
+    ids::StepId,
+    json::{self, Object},
+    manifest::Term,
+    problem::{Code, Problem, quote, use_one_of},
+    proposal::{Placeholder, Reference},
+    vocabulary::{Driver, EffectClass},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::fetch::{Fetched, Record};
+use crate::catalog::{Field, FieldRole, Operation, TemplateEntry, template};
+
+/// What later steps can use of an earlier one.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Known {
+    /// A read that has been made, as it was served, with the records that its input names.
+    Read(Fetched, Vec<(String, Record)>),
+    Inference(Value),
+    /// An effect, with the fields that its output can have where the catalog lists them.
+    Effect(Option<BTreeSet<String>>),
+    /// A wait, or a read that runs in its turn.
+    Later,
+}
+
+pub type KnownSteps = HashMap<StepId, Known>;
+
+pub struct Arguments {
+    pub operation: Arc<Operation>,
+    pub values: Object,
+    /// The fields whose values are not known until the plan runs.
+    pub later: BTreeMap<String, Term>,
+    /// The fields that hold the agent's own prose, or private text.
+    pub prose: BTreeSet<String>,
+    pub template: Option<TemplateEntry>,
+}
+
+fn unusable(detail: impl Into<String>, fix: impl Into<String>, place: &str) -> Problem {
+    Code::InvalidReference.because(detail, fix).at(place)
+}
+
+impl Arguments {
+    /// `place` is the pointer to `input`.
+    pub fn resolve(
+        operation: &Arc<Operation>,
+        input: &Object,
+        known: &KnownSteps,
+        driver: Driver,
+        place: &str,
+    ) -> Result<Self, Problem> {
+        let mut arguments = Self {
+            operation: operation.clone(),
+            values: Object::new(),
+            later: BTreeMap::new(),
+            prose: BTreeSet::new(),
+            template: None,
+        };
+        let mut copied_openly = BTreeSet::new();
+        for (name, value) in input {
+            let place = json::pointer_to(place, name);
+            match Placeholder::read(value, &place)? {
+                Some(Placeholder::Within(bounds)) => {
+                    drop(arguments.later.insert(name.clone(), Term::Within(bounds)))
+                }
+                Some(Placeholder::From(reference))
+                    if matches!(known.get(&reference.step), Some(Known::Effect(_))) =>
+                {
+                    arguments.later.insert(name.clone(), Term::From(reference));
+                }
+                placeholder => {
+                    let mut has_private_text = false;
+                    let value = fill(value, known, &place, &mut has_private_text)?;
+                    if has_private_text && !arguments.may_hold_private_text(name) {
+                        return Err(unusable(
+                            format!("Private text cannot be copied into {}.", quote(name)),
+                            "Give the value itself.",
+                            &place,
+                        ));
+                    }
+                    let is_from_read = matches!(placeholder, Some(Placeholder::From(from)) if matches!(known.get(&from.step), Some(Known::Read(..))));
+                    copied_openly.extend((is_from_read && !has_private_text).then_some(name));
+                    arguments.values.insert(name.clone(), value);
+                }
+            }
+        }
+        arguments.finish(place)?;
+        for (name, term) in &arguments.later {
+            arguments.check_later(name, term, known, driver, place)?;
+        }
+        let is_prose = |(name, field, value): &(&String, &Field, &Value)| {
+            field.holds_prose(value)
+                && input.contains_key(*name)
+                && !copied_openly.contains(name)
+                && !arguments.is_from_template(name)
+        };
+        arguments.prose = arguments.fields().filter(is_prose).map(|(name, ..)| name.clone()).collect();
+        Ok(arguments)
+    }
+
+    /// Only an effect's prose can, and the policy then has its say.
+    fn may_hold_private_text(&self, name: &str) -> bool {
+        let entry = &self.operation.entry;
+        entry.kind.is_effect()
+            && !self.is_from_template(name)
+            && entry.input.get(name).is_none_or(|field| field.holds_prose(&"text".into()))
+    }
+
+    pub fn is_from_template(&self, name: &str) -> bool {
+        self.operation.entry.templated
+            && ([template::NAME, template::SLOTS].contains(&name) || template::RENDERED.contains(&name))
+    }
+
+    fn finish(&mut self, place: &str) -> Result<(), Problem> {
+        let Operation { entry, inputs, system, .. } = &*self.operation;
+        if entry.templated {
+            self.template = Some(system.render(&mut self.values, place)?.entry.clone());
+        }
+        inputs.finish(&mut self.values, &self.later.keys().map(String::as_str).collect::<Vec<_>>(), place)?;
+        if entry.changes.is_some() && self.values.len() + self.later.len() == 1 {
+            let fix = use_one_of(entry.input.keys().filter(|name| entry.changes.as_ref() != Some(name)));
+            return Err(Code::MissingField.because("This step changes no field.", fix).at(place));
+        }
+        Ok(())
+    }
+
+    /// A value that is not known yet may not stand for a recipient, for prose or for an existing record.
+    fn check_later(
+        &self,
+        name: &String,
+        term: &Term,
+        known: &KnownSteps,
+        driver: Driver,
+        input_place: &str,
+    ) -> Result<(), Problem> {
+        let place = json::pointer_to(input_place, name);
+        let entry = &self.operation.entry;
+        let refusal = || {
+            let fix = "Give its value now. Recipients, text and existing records must be known when the plan is reviewed.";
+            unusable(format!("{} cannot be left open.", quote(name)), fix, &place)
+        };
+        let field = entry
+            .input
+            .get(name)
+            .filter(|field| field.record.is_none() && !self.is_from_template(name))
+            .ok_or_else(refusal)?;
+        match term {
+            Term::From(reference) => {
+                let is_id = field.role == Some(FieldRole::Reference)
+                    || (field.role.is_none() && field.has_type("integer"));
+                if !is_id || !field.effects.is_empty() {
+                    return Err(refusal());
+                }
+                if let Some(Known::Effect(Some(outputs))) = known.get(&reference.step)
+                    && !outputs.contains(first_token(&reference.pointer))
+                {
+                    let fix = use_one_of(outputs.iter().map(|output| format!("{}/{output}", reference.step)));
+                    return Err(unusable(format!("`{}` gives no such value.", reference.step), fix, &place));
+                }
+            }
+            Term::Within(bounds) => {
+                if driver != Driver::Agent || !entry.kind.is_effect() {
+                    let fix = r#"Give the value itself, or use it in an effect and set "driver": "agent"."#;
+                    return Err(unusable(
+                        "Only an agent that drives its plan can choose a value later.",
+                        fix,
+                        &place,
+                    ));
+                }
+                let others: Vec<&str> =
+                    self.later.keys().filter(|other| *other != name).map(String::as_str).collect();
+                for extreme in bounds.extremes() {
+                    if !field.bounds(&extreme) {
+                        return Err(refusal());
+                    }
+                    let mut trial = self.values.clone();
+                    trial.insert(name.clone(), extreme);
+                    self.operation.inputs.finish(&mut trial, &others, input_place)?;
+                }
+            }
+            Term::Value(_) | Term::Commitment(_) => {}
+        }
+        Ok(())
+    }
+
+    /// The fields whose values are known, in the catalog's order.
+    pub fn fields(&self) -> impl Iterator<Item = (&String, &Field, &Value)> {
+        self.operation
+            .entry
+            .input
+            .iter()
+            .filter_map(|(name, field)| Some((name, field, self.values.get(name)?)))
+    }
+
+    pub fn with_role(&self, role: FieldRole) -> impl Iterator<Item = (&String, &Value)> {
+        self.fields()
+            .filter(move |(_, field, _)| field.role == Some(role))
+            .map(|(name, _, value)| (name, value))
+    }
+
+    pub fn recipients(&self) -> impl Iterator<Item = String> {
+        self.with_role(FieldRole::Recipient)
+            .flat_map(|(_, value)| json::strings(value))
+            .map(str::to_lowercase)
+    }
+
+    /// The fields that are set, known or not.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.values.keys().chain(self.later.keys())
+    }
+
+    pub fn classes(&self) -> BTreeSet<EffectClass> {
+        let entry = &self.operation.entry;
+        let fields = self.names().filter_map(|name| entry.input.get(name));
+        let slots = self.template.iter().flat_map(|template| template.slots.values());
+        let of_template = self.template.iter().flat_map(|template| &template.effects);
+        entry
+            .effects
+            .iter()
+            .chain(of_template)
+            .chain(fields.chain(slots).flat_map(|field| &field.effects))
+            .copied()
+            .collect()
+    }
+
+    /// The sum of its amounts, at their largest.
+    pub fn amount(&self) -> Option<u64> {
+        let is_amount = |field: &Field| field.role == Some(FieldRole::Amount);
+        let size = |value: &Value| {
+            let number = value
+                .as_f64()
+                .or_else(|| value.as_str()?.trim().parse().ok())
+                .filter(|number: &f64| number.is_finite());
+            // An amount that cannot be read fits in no budget.
+            number.map_or(if value.is_null() { 0 } else { UNREADABLE_AMOUNT }, |number| {
+                (number.abs().ceil() as u64).min(UNREADABLE_AMOUNT)
+            })
+        };
+        let known = self.with_role(FieldRole::Amount).map(|(_, value)| size(value));
+        let open = self.later.iter().filter_map(|(name, term)| match term {
+            Term::Within(bounds) if self.operation.entry.input.get(name).is_some_and(is_amount) => {
+                bounds.extremes().iter().map(size).max()
+            }
+            _ => None,
+        });
+        let slots =
+            self.template.iter().flat_map(|template| &template.slots).filter(|(_, slot)| is_amount(slot));
+        let slots = slots.filter_map(|(name, _)| self.values.get(template::SLOTS)?.get(name)).map(size);
+        known.chain(open).chain(slots).reduce(|sum, amount| (sum + amount).min(UNREADABLE_AMOUNT))
+    }
+}
+
+/// The largest integer that the manifest can hold exactly.
+pub const UNREADABLE_AMOUNT: u64 = (1 << 53) - 1;
+
+fn first_token(pointer: &str) -> &str {
+    pointer.split('/').nth(1).unwrap_or_default()
+}
+
+/// Replaces each `$from` with the value that it names.
+fn fill(
+    value: &Value,
+    known: &KnownSteps,
+    place: &str,
+    has_private_text: &mut bool,
+) -> Result<Value, Problem> {
+    match (Placeholder::read(value, place)?, value) {
+        (Some(Placeholder::From(reference)), _) => copy(&reference, known, place, has_private_text),
+        (Some(Placeholder::Within(_)), _) => Err(unusable(
+            "`$within` cannot stand inside a list or an object.",
+            "Use it for a whole field.",
+            place,
+        )),
+        (None, Value::Array(items)) => items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| fill(item, known, &format!("{place}/{index}"), has_private_text))
+            .collect(),
+        (None, Value::Object(fields)) => fields
+            .iter()
+            .map(|(key, field)| {
+                Ok((key.clone(), fill(field, known, &json::pointer_to(place, key), has_private_text)?))
+            })
+            .collect(),
+        (None, _) => Ok(value.clone()),
+    }
+}
+
+fn copy(
+    Reference { step, pointer }: &Reference,
+    known: &KnownSteps,
+    place: &str,
+    has_private_text: &mut bool,
+) -> Result<Value, Problem> {
+    let missing = |fix| unusable(format!("`{step}` has no value at {}.", quote(pointer)), fix, place);
+    match known.get(step) {
+        Some(Known::Inference(value)) => value
+            .pointer(pointer)
+            .cloned()
+            .ok_or_else(|| missing(format!("Use `{step}` for its whole value."))),
+        Some(Known::Read(Fetched { output, .. }, _)) => {
+            let field = first_token(pointer).replace("~1", "/").replace("~0", "~");
+            let rest = pointer.get(1 + first_token(pointer).len()..).unwrap_or_default();
+            let value = if pointer.is_empty() {
+                Some(output.whole().into())
+            } else {
+                output.get(&field).and_then(|value| value.pointer(rest)).cloned()
+            };
+            let value = value.ok_or_else(|| {
+                missing(use_one_of(output.whole().keys().map(|field| format!("{step}/{field}"))))
+            })?;
+            let is_private = if pointer.is_empty() {
+                !output.private.is_empty()
+            } else {
+                output.private.contains_key(&field)
+            };
+            *has_private_text |= is_private && !(value.is_number() || value.is_boolean() || value.is_null());
+            Ok(value)
+        }
+        Some(Known::Effect(_)) => Err(unusable(
+            "An effect's output cannot stand inside a list or an object.",
+            "Use it for a whole field.",
+            place,
+        )),
+        Some(Known::Later) | None => Err(unusable(
+            format!("`{step}` gives no value before the plan is approved."),
+            "Copy from an earlier read or inference.",
+            place,
+        )),
+    }
+}

@@ -1,0 +1,130 @@
+//! What private evidence an agent has had. Whatever it writes is assumed to derive from that.
+
+use std::collections::{BTreeSet, HashSet};
+
+use contract::{
+    digest::Digest,
+    flow::word_runs,
+    ids::{AgentId, WorkspaceId},
+    json,
+    proposal::{Proposal, Step},
+    time::Timestamp,
+};
+use serde_json::{Value, json};
+
+use super::{
+    fetch::Fetched,
+    parties::Parties,
+    resolve::{Call, Resolved},
+};
+use crate::{
+    Result,
+    store::{Db, exposures, exposures::Exposure},
+};
+
+/// Hashes runs of words for one agent.
+pub struct Runs(String);
+
+impl Runs {
+    pub fn of(workspace: &WorkspaceId, agent: &AgentId) -> Self {
+        Self(format!("{workspace}/{agent}/"))
+    }
+
+    fn in_text(&self, text: &str) -> BTreeSet<i64> {
+        word_runs(text, self.0.as_bytes())
+    }
+
+    fn in_value(&self, value: &Value) -> BTreeSet<i64> {
+        self.in_text(&json::strings(value).join(" "))
+    }
+
+    /// What serving a read exposes the agent to: one entry for each of its subjects.
+    pub fn exposures(&self, call: &Call, served: &Fetched) -> Vec<Exposure> {
+        if served.output.private.is_empty() {
+            return Vec::new();
+        }
+        let private = Value::Object(served.output.private.clone());
+        let subjects: BTreeSet<_> = call.subjects().cloned().map(Some).collect();
+        let exposure = |subject| Exposure {
+            source: Digest::of_json(&json!([self.0, subject, private])),
+            subject,
+            runs: self.in_value(&private),
+        };
+        if subjects.is_empty() { vec![exposure(None)] } else { subjects.into_iter().map(exposure).collect() }
+    }
+}
+
+pub struct Exposed {
+    /// The plan's own private reads.
+    pub own: Vec<Exposure>,
+    /// When the agent was last served private evidence that bears on this plan, outside it.
+    pub earlier: Option<Timestamp>,
+    runs: Runs,
+    /// The runs of words that are in private prose, as far as this plan's text has them.
+    private_runs: HashSet<i64>,
+}
+
+impl Exposed {
+    pub async fn find(
+        db: &mut Db,
+        (workspace, agent): (&WorkspaceId, &AgentId),
+        proposal: &Proposal,
+        steps: &[(&Step, Resolved)],
+        parties: &Parties,
+        now: Timestamp,
+    ) -> Result<Self> {
+        let runs = Runs::of(workspace, agent);
+        let own: Vec<Exposure> = steps
+            .iter()
+            .flat_map(|(_, resolved)| match resolved {
+                Resolved::Read(call, Some(served), _) => runs.exposures(call, served),
+                _ => Vec::new(),
+            })
+            .collect();
+        let private_runs = own.iter().flat_map(|exposure| exposure.runs.iter().copied()).collect();
+        let mut exposed = Self { own, earlier: None, runs, private_runs };
+        let Some(on_any_subject) = exposures::latest(db, workspace, agent, Vec::new(), now).await? else {
+            return Ok(exposed);
+        };
+
+        let subjects = parties.subjects.keys().chain(&parties.reached).collect();
+        exposed.earlier = exposures::latest(db, workspace, agent, subjects, now).await?;
+        let mut written: BTreeSet<i64> = [&proposal.purpose]
+            .into_iter()
+            .chain(&proposal.story)
+            .flat_map(|text| exposed.runs.in_text(text))
+            .collect();
+        for (_, resolved) in steps {
+            written.extend(match resolved {
+                Resolved::Read(call, ..) | Resolved::Effect(call) => exposed.runs.in_value(&prose_of(call)),
+                Resolved::Inference { value, .. } => exposed.runs.in_value(value),
+                Resolved::Wait(_) => BTreeSet::new(),
+            });
+        }
+        let repeated = exposures::matching_runs(db, &written.into_iter().collect::<Vec<_>>(), now).await?;
+        // A repeat proves that private evidence is in this plan, whichever account it came from.
+        if !repeated.is_empty() {
+            exposed.earlier = exposed.earlier.or(Some(on_any_subject));
+        }
+        exposed.private_runs.extend(repeated);
+        Ok(exposed)
+    }
+
+    pub fn is_private(&self) -> bool {
+        !self.own.is_empty() || self.earlier.is_some()
+    }
+
+    pub fn is_repeated_in(&self, call: &Call) -> bool {
+        !self.private_runs.is_empty()
+            && self.runs.in_value(&prose_of(call)).iter().any(|run| self.private_runs.contains(run))
+    }
+}
+
+/// All of a call's free text in reading order, so that a run split over two fields is still found.
+fn prose_of(call: &Call) -> Value {
+    let arguments = &call.arguments;
+    let prose = arguments
+        .fields()
+        .filter(|(name, field, value)| field.holds_prose(value) && !arguments.is_from_template(name));
+    prose.map(|(.., value)| value.clone()).collect()
+}

@@ -1,0 +1,331 @@
+//! Sealing: from an untrusted proposal to the manifest that is shown, hashed and sent.
+
+mod arguments;
+mod checkpoints;
+mod exposure;
+pub mod fetch;
+mod nodes;
+mod parties;
+mod resolve;
+#[cfg(test)]
+mod tests;
+mod verdict;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+pub use arguments::{Known, KnownSteps};
+use contract::{
+    authority::Authority,
+    budget::Budget,
+    digest::Digest,
+    ids::{AgentId, PersonId, RecordId, StepId, WorkspaceId},
+    manifest::{self, Decision, DelegationRef, Detail, Edge, Manifest, Node, Read, Revision, Sealed},
+    problem::{Code, Problem},
+    proposal::{Action, Deadline, Graph, Proposal, Step},
+    time::{Span, Timestamp},
+    trace::TraceId,
+    vault::{Sensitivity, Slot, Vault},
+    vocabulary::{Label, Requirement},
+};
+pub use exposure::Runs;
+pub use resolve::{Resolved, Resolver};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use self::{exposure::Exposed, fetch::Fetcher, nodes::Builder, parties::Parties};
+use crate::{
+    Engine, Result, Setup,
+    catalog::TemplateEntry,
+    store::{exposures::Exposure, people},
+};
+
+/// The input fields of each step that a person wrote.
+pub type Edited = HashMap<StepId, BTreeSet<String>>;
+
+pub struct Request<'a> {
+    pub workspace: &'a WorkspaceId,
+    pub agent: &'a AgentId,
+    pub authority: &'a Authority,
+    pub trace: &'a TraceId,
+    /// The proposal's JSON, and the same once checked.
+    pub document: &'a Value,
+    pub proposal: &'a Proposal,
+    /// A draft's reads, which stay as they were served.
+    pub pinned: KnownSteps,
+    pub revision: Option<Revision>,
+    pub edited: Edited,
+    /// An edit keeps the exposure of the plan that it starts from, however long ago that was.
+    pub inherited_exposure: Option<Timestamp>,
+    /// From which the vault's salts are drawn.
+    pub seed: [u8; 32],
+}
+
+pub struct Sealing {
+    pub sealed: Sealed,
+    pub vault: Vault,
+    /// Those who approve as owners, or who would.
+    pub owners: Vec<PersonId>,
+    pub exposures: Vec<Exposure>,
+    /// The same for every equivalent order of the same steps.
+    pub fingerprint: Digest,
+}
+
+/// What views need besides the manifest. It is kept in the vault, since a contact's name is personal.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Names {
+    pub subjects: BTreeMap<RecordId, String>,
+    /// By `kind/id`.
+    pub records: BTreeMap<String, String>,
+    /// By `system.template`.
+    pub templates: BTreeMap<String, TemplateEntry>,
+}
+
+/// All that the dry run found out. The rest of sealing is a pure function of it.
+pub struct Findings<'a> {
+    workspace: &'a WorkspaceId,
+    agent: &'a AgentId,
+    authority: &'a Authority,
+    setup: &'a Setup,
+    edited: &'a Edited,
+    now: Timestamp,
+    steps: Vec<(&'a Step, Resolved)>,
+    parties: Parties,
+    owners: BTreeMap<RecordId, PersonId>,
+    exposed: Exposed,
+}
+
+impl Findings<'_> {
+    /// A plan with no private read of its own gets a node that stands for the earlier ones.
+    fn shows_earlier_reads(&self) -> bool {
+        self.exposed.own.is_empty() && self.exposed.earlier.is_some()
+    }
+}
+
+impl Engine {
+    pub(crate) async fn seal(&self, mut request: Request<'_>) -> Result<Sealing> {
+        let Request { workspace, agent, authority, proposal, .. } = request;
+        let setup = self.setup(workspace);
+        let fetcher = Fetcher::new(&setup.catalog, &self.clock, request.trace);
+        let resolver = Resolver {
+            setup: &setup,
+            agent,
+            grant: &authority.grant.terms,
+            driver: proposal.driver,
+            fetcher: &fetcher,
+        };
+        proposal.steps.iter().try_for_each(|step| resolver.operation(step).map(drop))?;
+        let takes_a_turn = |step: &Step| match resolver.operation(step) {
+            Ok(Some(operation)) => operation.entry.kind.is_effect(),
+            _ => matches!(step.action, Action::Wait(_)),
+        };
+        let Graph { order, edges } = Graph::of(&proposal.steps, takes_a_turn)?;
+
+        let mut known = std::mem::take(&mut request.pinned);
+        if order.len() > fetch::READS_AT_ONCE {
+            resolver
+                .read_ahead(order.iter().copied().filter(|step| !known.contains_key(&step.id)).collect())
+                .await;
+        }
+        let mut steps = Vec::with_capacity(order.len());
+        for step in order {
+            let resolved = resolver.step(step, &known).await?;
+            known.insert(step.id.clone(), resolved.known());
+            steps.push((step, resolved));
+        }
+        let parties = Parties::find(&resolver, &steps, proposal.subject.as_ref()).await?;
+
+        let (mut db, now) = (self.store.read().await?, self.now());
+        let delegator = &authority.delegation.terms.person;
+        let owners = parties.owners(&mut db, workspace, delegator).await?;
+        let mut exposed = Exposed::find(&mut db, (workspace, agent), proposal, &steps, &parties, now).await?;
+        exposed.earlier = exposed.earlier.or(request.inherited_exposure);
+        let found = Findings {
+            workspace,
+            agent,
+            authority,
+            setup: &setup,
+            edited: &request.edited,
+            now,
+            steps,
+            parties,
+            owners,
+            exposed,
+        };
+        let sealing = assemble(&request, found, edges)?;
+
+        if sealing.sealed.decision().is_some() && sealing.sealed.verdict.requirement != Requirement::Forbidden
+        {
+            let nobody =
+                |detail: &str| Code::NoReviewer.because(detail, "Ask an admin to give somebody that role.");
+            if sealing.owners.contains(delegator)
+                && !people::role(&mut db, workspace, delegator).await?.is_some_and(|role| role.can_own())
+            {
+                return Err(
+                    nobody("The person whom this agent acts for must approve, and is not an owner.").into()
+                );
+            }
+            if sealing.sealed.verdict.requirement == Requirement::OwnerAndManager
+                && !people::has_manager_besides(&mut db, workspace, &sealing.owners).await?
+            {
+                return Err(nobody(
+                    "This plan needs a manager besides its owner, and the workspace has none.",
+                )
+                .into());
+            }
+        }
+        Ok(sealing)
+    }
+}
+
+fn assemble(request: &Request, found: Findings, mut edges: BTreeSet<Edge>) -> Result<Sealing> {
+    let Request { proposal, authority, .. } = *request;
+    let fingerprint = fingerprint(request, &found, &edges);
+    let analysis = verdict::analyse(&found)?;
+    let requirement = analysis.verdict.requirement;
+    let owners = owners(&found, requirement)?;
+    let mut builder = Builder::new(&found, &analysis, deadline(&found, proposal.deadline)?, &request.seed);
+
+    let purpose = builder.put(Slot::purpose(), builder.aside(), proposal.purpose.as_str().into());
+    if let Some(story) = &proposal.story {
+        builder.put(Slot::story(), builder.aside(), story.as_str().into());
+    }
+    builder.put(Slot::proposal(), Sensitivity::Working, request.document.clone());
+    builder.put(Slot::names(), Sensitivity::Identity, serde_json::to_value(names(&found))?);
+
+    let earlier = Detail::Read(Read { label: Label::Private, read_at: found.exposed.earlier, version: None });
+    let mut nodes: Vec<Node> = found
+        .shows_earlier_reads()
+        .then(|| builder.built_in(StepId::earlier_reads(), earlier))
+        .into_iter()
+        .collect();
+    nodes.extend(found.steps.iter().map(|(step, resolved)| builder.node(step, resolved, purpose)));
+    edges.extend(analysis.assumed.iter().cloned());
+    checkpoints::add_verification(&builder, &mut nodes, &mut edges);
+    if matches!(requirement, Requirement::Owner | Requirement::OwnerAndManager) {
+        let decision =
+            Decision { owners: owners.clone(), manager: requirement == Requirement::OwnerAndManager };
+        nodes = checkpoints::add_decisions(&builder, nodes, &mut edges, &decision);
+    }
+    let manifest = Manifest {
+        format: manifest::FORMAT,
+        workspace: request.workspace.clone(),
+        agent: request.agent.clone(),
+        delegation: DelegationRef {
+            person: authority.delegation.terms.person.clone(),
+            version: authority.delegation.version,
+        },
+        grant_version: authority.grant.version,
+        policy: found.setup.policy.version,
+        purpose,
+        driver: proposal.driver,
+        budget: budget(&nodes, &authority.grant.terms.per_plan, &proposal.budget)?,
+        deadline: builder.deadline,
+        revision: request.revision.clone(),
+        verdict: analysis.verdict.clone(),
+        nodes,
+        edges: edges.into_iter().collect(),
+    };
+    let vault = builder.vault;
+    Ok(Sealing { sealed: Sealed::new(manifest)?, vault, owners, exposures: found.exposed.own, fingerprint })
+}
+
+fn owners(found: &Findings, requirement: Requirement) -> Result<Vec<PersonId>, Problem> {
+    let has_effects = !found.parties.of_effect.is_empty();
+    let ownerless = found.parties.subjects.iter().find(|(id, _)| !found.owners.contains_key(*id));
+    if let Some((id, _)) = ownerless.filter(|_| has_effects && requirement != Requirement::Forbidden) {
+        let fix = "Ask an admin to add that person as an owner, or give the account another owner.";
+        return Err(
+            Code::NoReviewer.because(format!("The owner of `{id}` is not an owner in this workspace."), fix)
+        );
+    }
+    let mut owners: BTreeSet<&PersonId> = found.owners.values().collect();
+    if found.parties.subjects.is_empty() {
+        owners.insert(&found.authority.delegation.terms.person);
+    }
+    Ok(owners.into_iter().cloned().collect())
+}
+
+fn deadline(found: &Findings, stated: Option<Deadline>) -> Result<Timestamp, Problem> {
+    let waits = found.steps.iter().fold(Span::ZERO, |sum, (_, resolved)| match resolved {
+        Resolved::Wait(duration) => sum + *duration,
+        _ => sum,
+    });
+    let deadline = match stated {
+        Some(Deadline::At(deadline)) => deadline,
+        Some(Deadline::In(span)) => found.now + span,
+        None => found.now + waits + found.setup.settings.plan_lasts,
+    };
+    if deadline <= found.now {
+        return Err(Code::InvalidValue
+            .because("The deadline has passed.", "Give a later one, or leave it out.")
+            .at("/deadline"));
+    }
+    Ok(deadline)
+}
+
+/// The plan's budget is what its nodes add up to, so nothing more can ever be spent.
+fn budget(nodes: &[Node], granted: &Budget, stated: &Budget) -> Result<Budget, Problem> {
+    let mut total = Budget::default();
+    for node in nodes {
+        total.add(&node.budget);
+        for (limit, whose) in [(granted, "the agent's budget per plan"), (stated, "the plan's own `budget`")]
+        {
+            if let Some(part) = limit.exceeded_by(&total) {
+                let problem = Code::OverBudget.because(
+                    format!("This step takes `{part}` over {whose}."),
+                    "Drop steps, or lower the amounts.",
+                );
+                return Err(problem
+                    .at("/budget")
+                    .in_step(&node.id)
+                    .stopped_by(contract::stop::StopReason::EffectBudgetExhausted));
+            }
+        }
+    }
+    total.amount = total.amount.map(|amount| amount.min(arguments::UNREADABLE_AMOUNT));
+    Ok(total)
+}
+
+fn names(found: &Findings) -> Names {
+    let mut names = Names::default();
+    names.subjects.extend(found.parties.subjects.iter().map(|(id, party)| (id.clone(), party.name.clone())));
+    for call in found.steps.iter().filter_map(|(_, resolved)| resolved.call()) {
+        let named = call
+            .records
+            .iter()
+            .filter_map(|(_, record)| Some((format!("{}/{}", record.kind, record.id), record.name.clone()?)));
+        names.records.extend(named);
+        let id = call.arguments.values.get(crate::catalog::template::NAME).and_then(Value::as_str);
+        if let Some((id, template)) = id.zip(call.arguments.template.as_ref()) {
+            names.templates.insert(format!("{}.{id}", call.arguments.operation.system.id), template.clone());
+        }
+    }
+    names
+}
+
+fn fingerprint(request: &Request, found: &Findings, edges: &BTreeSet<Edge>) -> Digest {
+    let step = |(step, resolved): &(&Step, Resolved)| {
+        let action = match resolved {
+            Resolved::Read(call, ..) | Resolved::Effect(call) => {
+                json!([call.arguments.operation.id.name, call.arguments.values, call.arguments.later])
+            }
+            Resolved::Inference { value, fresh_for } => json!([value, fresh_for]),
+            Resolved::Wait(duration) => json!(duration),
+        };
+        json!([step.id, action, step.join])
+    };
+    let Proposal { purpose, driver, budget, deadline, .. } = request.proposal;
+    let deadline = deadline.map(|deadline| format!("{deadline:?}"));
+    let steps: Vec<Value> = found.steps.iter().map(step).collect();
+    Digest::of_json(&json!([
+        request.workspace,
+        request.agent,
+        purpose,
+        driver,
+        budget,
+        deadline,
+        request.revision,
+        steps,
+        edges
+    ]))
+}

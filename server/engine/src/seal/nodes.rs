@@ -1,0 +1,345 @@
+//! Turns resolved steps into nodes, putting their prose and personal values in the vault.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+
+use contract::{
+    budget::Budget,
+    digest::Digest,
+    ids::{OperationName, PersonId, StepId, TargetId},
+    json::{self, Object},
+    manifest::*,
+    proposal::Step,
+    time::Timestamp,
+    vault::{Commitment, Sensitivity, Slot, Vault},
+    vocabulary::{Label, NodeKind, Recovery, Requirement},
+};
+use serde_json::Value;
+
+use super::{
+    Findings,
+    fetch::Fetched,
+    resolve::{Call, Resolved},
+    verdict::Analysis,
+};
+use crate::catalog::{Field, FieldRole, template};
+
+/// The gate repeats at most this many reads before each effect, and all of them before a round's first.
+const EVIDENCE_PER_EFFECT: usize = 20;
+
+pub struct Builder<'a> {
+    pub found: &'a Findings<'a>,
+    pub analysis: &'a Analysis,
+    pub deadline: Timestamp,
+    pub seed: &'a [u8; 32],
+    pub vault: Vault,
+    by_id: HashMap<&'a StepId, &'a (&'a Step, Resolved)>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(
+        found: &'a Findings<'a>,
+        analysis: &'a Analysis,
+        deadline: Timestamp,
+        seed: &'a [u8; 32],
+    ) -> Self {
+        let by_id = found.steps.iter().map(|entry| (&entry.0.id, entry)).collect();
+        Self { found, analysis, deadline, seed, vault: Vault::default(), by_id }
+    }
+
+    pub fn put(&mut self, slot: Slot, sensitivity: Sensitivity, value: Value) -> Commitment {
+        self.vault.put(self.seed, slot, sensitivity, value)
+    }
+
+    /// For text of the agent's that nobody has to read in order to approve.
+    pub fn aside(&self) -> Sensitivity {
+        if self.found.exposed.is_private() { Sensitivity::Private } else { Sensitivity::Internal }
+    }
+
+    fn label(&self) -> Label {
+        if self.found.exposed.is_private() { Label::Private } else { Label::Internal }
+    }
+
+    /// A node that Countersign performs itself.
+    pub fn built_in(&self, id: StepId, detail: Detail) -> Node {
+        let authority = self.found.authority;
+        let mut node = Node {
+            id,
+            operation: OperationRef {
+                name: OperationName::built_in(NodeKind::Read),
+                revision: Digest::of(FORMAT.to_string()),
+            },
+            target: TargetId::built_in(),
+            input: BTreeMap::new(),
+            output: BTreeMap::new(),
+            reads: Vec::new(),
+            writes: Vec::new(),
+            effects: BTreeSet::new(),
+            authority: AuthorityRef {
+                delegation_version: authority.delegation.version,
+                grant_version: authority.grant.version,
+            },
+            budget: Budget::default(),
+            deadline: self.deadline,
+            recovery: Recovery::Reversible,
+            detail,
+        };
+        node.operation.name = OperationName::built_in(node.kind());
+        node
+    }
+
+    pub fn node(&mut self, step: &Step, resolved: &Resolved, purpose: Commitment) -> Node {
+        match resolved {
+            Resolved::Wait(duration) => self.built_in(step.id.clone(), Detail::Wait { duration: *duration }),
+            Resolved::Inference { value, .. } => self.inference(step, value),
+            Resolved::Read(call, served, _) => self.read(step, call, served.as_ref()),
+            Resolved::Effect(call) => self.effect(step, call, purpose),
+        }
+    }
+
+    fn inference(&mut self, step: &Step, value: &Value) -> Node {
+        let fresh_until = self.analysis.fresh_until.get(&step.id).copied().unwrap_or(self.found.now);
+        let is_bounded = Field::default().bounds(value)
+            || value.as_str().is_some_and(|text| self.found.setup.catalog.is_term(text));
+        let term = if is_bounded {
+            Term::Value(value.clone())
+        } else {
+            Term::Commitment(self.put(Slot::output(&step.id), self.aside(), value.clone()))
+        };
+        let inference = Inference {
+            label: self.label(),
+            fresh_until,
+            sources: sources(step),
+            edited: self.found.edited.contains_key(&step.id),
+        };
+        Node {
+            output: BTreeMap::from([("value".to_owned(), term)]),
+            ..self.built_in(step.id.clone(), Detail::Inference(inference))
+        }
+    }
+
+    fn call(&mut self, step: &Step, call: &Call, detail: Detail) -> Node {
+        let arguments = &call.arguments;
+        let mut input = arguments.later.clone();
+        for (name, field, value) in arguments.fields() {
+            let is_slot_or_name =
+                arguments.is_from_template(name) && !template::RENDERED.contains(&name.as_str());
+            let term = if is_slot_or_name || field.bounds(value) {
+                Term::Value(value.clone())
+            } else {
+                Term::Commitment(self.put(
+                    Slot::input(&step.id, name),
+                    self.sensitivity(step, call, name, field, value),
+                    value.clone(),
+                ))
+            };
+            input.insert(name.clone(), term);
+        }
+        let operation = &arguments.operation;
+        Node {
+            operation: operation.id.clone(),
+            target: operation.system.target.clone(),
+            input,
+            recovery: operation.entry.recovery(),
+            ..self.built_in(step.id.clone(), detail)
+        }
+    }
+
+    /// Private-derived text is shown only where it is up for approval.
+    fn sensitivity(&self, step: &Step, call: &Call, name: &str, field: &Field, value: &Value) -> Sensitivity {
+        let kind = call.arguments.operation.entry.kind;
+        let is_up_for_approval =
+            matches!(self.analysis.verdict.requirement, Requirement::Owner | Requirement::OwnerAndManager);
+        let is_agents_own = match field.role {
+            Some(FieldRole::Recipient) => {
+                !json::strings(value).iter().all(|address| self.found.parties.is_known(&step.id, address))
+            }
+            _ => !call.arguments.is_from_template(name),
+        };
+        match field.role {
+            _ if !kind.is_effect() => self.aside(),
+            _ if self.found.exposed.is_private() && is_agents_own && !is_up_for_approval => {
+                Sensitivity::Private
+            }
+            Some(FieldRole::Recipient) => Sensitivity::Identity,
+            _ if kind == NodeKind::Disclosure => Sensitivity::Outgoing,
+            _ => Sensitivity::Internal,
+        }
+    }
+
+    fn read(&mut self, step: &Step, call: &Call, served: Option<&Fetched>) -> Node {
+        let operation = &call.arguments.operation;
+        let read = Read {
+            label: served.map_or(operation.entry.strictest_label(), |served| served.output.label()),
+            read_at: served.map(|served| served.read_at),
+            version: served.and_then(|served| served.version.clone()),
+        };
+        let mut node = self.call(step, call, Detail::Read(read));
+        let fields: BTreeSet<String> = served
+            .iter()
+            .flat_map(|served| served.output.open.keys().chain(served.output.private.keys()))
+            .cloned()
+            .collect();
+        let record = operation
+            .record_read()
+            .and_then(|(_, field)| call.records.iter().find(|(name, _)| name == field));
+        node.reads = match record {
+            Some((_, record)) => {
+                vec![Access { kind: record.kind.clone(), id: Some(record.id.clone()), fields }]
+            }
+            None if operation.entry.reads.is_empty() => vec![whole("*")],
+            None => operation.entry.reads.iter().map(|kind| whole(kind)).collect(),
+        };
+        if let Some(Fetched { output, .. }) = served {
+            let open = self.put(Slot::output(&step.id), Sensitivity::Internal, output.open.clone().into());
+            node.output.insert("fields".into(), Term::Commitment(open));
+            if !output.private.is_empty() {
+                let private = self.put(
+                    Slot::private_output(&step.id),
+                    Sensitivity::Private,
+                    output.private.clone().into(),
+                );
+                node.output.insert("private_fields".into(), Term::Commitment(private));
+            }
+        }
+        node
+    }
+
+    fn effect(&mut self, step: &Step, call: &Call, purpose: Commitment) -> Node {
+        let (found, arguments) = (self.found, &call.arguments);
+        let entry = &arguments.operation.entry;
+        let subjects = found.parties.of(&step.id);
+        let mut owners: BTreeSet<&PersonId> =
+            subjects.iter().filter_map(|subject| found.owners.get(subject)).collect();
+        if subjects.is_empty() {
+            owners.insert(&found.authority.delegation.terms.person);
+        }
+        let touched = |(field, record): &(String, super::fetch::Record)| Touched {
+            field: field.clone(),
+            kind: record.kind.clone(),
+            id: record.id.clone(),
+            version: record.fetched.version.clone(),
+            subject: record.subject.clone(),
+        };
+        let mut node = self.call(step, call, Detail::Verification);
+        let recipients = arguments.with_role(FieldRole::Recipient).filter_map(|(field, value)| {
+            let Term::Commitment(addresses) = node.input.get(field)? else { return None };
+            let known = json::strings(value)
+                .iter()
+                .map(|address| found.parties.is_known(&step.id, address))
+                .collect();
+            Some(Recipients { field: field.clone(), addresses: *addresses, known })
+        });
+        let before = before(call);
+        let effect = Effect {
+            workspace: found.workspace.clone(),
+            subjects: subjects.to_vec(),
+            owners: owners.into_iter().cloned().collect(),
+            purpose,
+            sources: sources(step),
+            evidence: self.evidence(step),
+            records: call.records.iter().map(touched).collect(),
+            recipients: recipients.collect(),
+            before: before
+                .clone()
+                .map(|(fields, sensitivity)| self.put(Slot::before(&step.id), sensitivity, fields.into())),
+            channel: entry.channel.clone(),
+            label: self.label(),
+            edited: found.edited.get(&step.id).cloned().unwrap_or_default(),
+            conditional: entry.conditional,
+            verifiable: entry.is_verifiable(),
+        };
+        node.detail = if entry.kind == NodeKind::Disclosure {
+            Detail::Disclosure(effect)
+        } else {
+            Detail::Mutation(effect)
+        };
+        node.effects = arguments.classes();
+        node.budget = Budget {
+            effects: node.effects.iter().map(|class| (*class, 1)).collect(),
+            amount: arguments.amount(),
+        };
+        node.writes = writes(call);
+        node.reads = (call.records.iter())
+            .map(|(field, record)| {
+                let pinned = before
+                    .iter()
+                    .filter(|_| entry.written_record() == Some(field))
+                    .flat_map(|(fields, _)| fields.keys());
+                Access {
+                    kind: record.kind.clone(),
+                    id: Some(record.id.clone()),
+                    fields: pinned.cloned().collect(),
+                }
+            })
+            .collect();
+        node
+    }
+
+    /// The nearest reads that it declares, then the plan's other reads.
+    fn evidence(&self, step: &Step) -> Vec<Evidence> {
+        let pinned = |(step, resolved): &(&Step, Resolved)| match resolved {
+            Resolved::Read(_, Some(served), _) => Some((step.id.clone(), served.version.clone())),
+            _ => None,
+        };
+        let mut evidence = BTreeMap::new();
+        let mut queue: VecDeque<&StepId> = step.sources().take(EVIDENCE_PER_EFFECT).collect();
+        for _ in 0..4 * EVIDENCE_PER_EFFECT {
+            let Some(source) = queue
+                .pop_front()
+                .and_then(|id| self.by_id.get(id))
+                .filter(|_| evidence.len() < EVIDENCE_PER_EFFECT)
+            else {
+                break;
+            };
+            evidence.extend(pinned(source));
+            queue.extend(source.0.sources().take(EVIDENCE_PER_EFFECT));
+        }
+        // Evidence comes first in the graph's order.
+        let is_evidence = |(_, resolved): &&(&Step, Resolved)| {
+            matches!(resolved, Resolved::Read(..) | Resolved::Inference { .. })
+        };
+        for (id, version) in self.found.steps.iter().take_while(is_evidence).filter_map(pinned) {
+            if evidence.len() >= EVIDENCE_PER_EFFECT {
+                break;
+            }
+            evidence.insert(id, version);
+        }
+        evidence.into_iter().map(|(step, version)| Evidence { step, version }).collect()
+    }
+}
+
+fn sources(step: &Step) -> Sources {
+    Sources { declared: step.derived_from.clone(), copied: step.copied_from.clone(), join: step.join }
+}
+
+fn whole(kind: &str) -> Access {
+    Access { kind: kind.to_owned(), id: None, fields: BTreeSet::new() }
+}
+
+/// The fields that an effect changes and those that its percentages are taken of, or all of a record that it removes.
+fn before(call: &Call) -> Option<(Object, Sensitivity)> {
+    let entry = &call.arguments.operation.entry;
+    let output = &call.written()?.fetched.output;
+    let set = call.arguments.names().filter(|name| entry.changes.as_ref() != Some(name));
+    let shown: BTreeSet<&String> = set
+        .flat_map(|name| entry.input.get(name).and_then(|field| field.of.as_ref()).into_iter().chain([name]))
+        .collect();
+    let mut fields = output.whole();
+    fields.retain(|name, _| entry.removes.is_some() || shown.contains(name));
+    let is_private = fields.keys().any(|name| output.private.contains_key(name));
+    Some((fields, if is_private { Sensitivity::Private } else { Sensitivity::Internal }))
+}
+
+fn writes(call: &Call) -> Vec<Access> {
+    let entry = &call.arguments.operation.entry;
+    let named = call.written().map(|record| {
+        let set = call.arguments.names().filter(|name| entry.changes.as_ref().is_some_and(|id| id != *name));
+        Access { kind: record.kind.clone(), id: Some(record.id.clone()), fields: set.cloned().collect() }
+    });
+    let others = entry.writes.iter().map(|write| match write.split_once('.') {
+        Some((kind, field)) => Access { fields: BTreeSet::from([field.to_owned()]), ..whole(kind) },
+        None => whole(write),
+    });
+    let writes: Vec<Access> = named.into_iter().chain(others).collect();
+    if writes.is_empty() { vec![whole("*")] } else { writes }
+}

@@ -1,0 +1,171 @@
+//! Whom a plan concerns and who must approve it. This comes from the records touched, never from the agent.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use contract::{
+    gate::Subject,
+    ids::{PersonId, RecordId, StepId, WorkspaceId},
+    problem::{Code, Problem, quote, use_one_of},
+    proposal::Step,
+};
+
+use super::resolve::{Call, Resolved, Resolver, outside_grant, unreadable};
+use crate::{
+    Result,
+    catalog::Operation,
+    store::{Db, people},
+};
+
+#[derive(Default)]
+pub struct Parties {
+    pub subjects: BTreeMap<RecordId, Party>,
+    /// The subjects of each effect.
+    pub of_effect: HashMap<StepId, Vec<RecordId>>,
+    /// Other accounts to which a recipient belongs.
+    pub reached: BTreeSet<RecordId>,
+}
+
+pub struct Party {
+    pub name: String,
+    pub subject: Subject,
+}
+
+impl Parties {
+    pub async fn find(
+        resolver: &Resolver<'_>,
+        steps: &[(&Step, Resolved)],
+        stated: Option<&RecordId>,
+    ) -> Result<Self, Problem> {
+        let mut parties = Self::default();
+        let calls = || steps.iter().filter_map(|(step, resolved)| Some((*step, resolved.call()?)));
+        for (step, call) in calls() {
+            for subject in call.subjects() {
+                parties.add(resolver, step, &call.arguments.operation, subject).await?;
+            }
+        }
+        let has_records = !parties.subjects.is_empty();
+        for (step, call) in calls() {
+            parties.place_recipients(resolver, step, call, has_records).await?;
+        }
+        for (step, call) in calls().filter(|(_, call)| call.arguments.operation.entry.kind.is_effect()) {
+            let subjects = parties.subjects_of(call);
+            if subjects.is_empty() && resolver.grant.subjects.is_some() {
+                return Err(
+                    step.blame(outside_grant("This effect concerns none of the agent's accounts."), "/call")
+                );
+            }
+            parties.of_effect.insert(step.id.clone(), subjects);
+        }
+        if let Some(stated) =
+            stated.filter(|stated| !parties.subjects.is_empty() && !parties.subjects.contains_key(*stated))
+        {
+            let detail = format!("The steps do not touch the records of {}.", quote(stated.as_str()));
+            return Err(Code::SubjectMismatch
+                .because(detail, use_one_of(parties.subjects.keys().map(RecordId::as_str)))
+                .at("/subject"));
+        }
+        Ok(parties)
+    }
+
+    async fn add(
+        &mut self,
+        resolver: &Resolver<'_>,
+        step: &Step,
+        operation: &Operation,
+        id: &RecordId,
+    ) -> Result<(), Problem> {
+        if self.subjects.contains_key(id) {
+            return Ok(());
+        }
+        let found = resolver.fetcher.subject(&operation.system, id).await;
+        let (name, subject) = found
+            .map_err(|miss| step.blame(unreadable(miss, operation, &format!("account `{id}`")), "/input"))?;
+        self.subjects.insert(id.clone(), Party { name: name.unwrap_or_else(|| id.to_string()), subject });
+        Ok(())
+    }
+
+    /// Where a plan touches no records, its recipients' accounts are its subjects.
+    async fn place_recipients(
+        &mut self,
+        resolver: &Resolver<'_>,
+        step: &Step,
+        call: &Call,
+        has_records: bool,
+    ) -> Result<(), Problem> {
+        let operation = &call.arguments.operation;
+        let addresses: Vec<String> = call.arguments.recipients().collect();
+        for address in addresses {
+            if self.subjects.values().any(|party| party.subject.contacts.contains(&address)) {
+                continue;
+            }
+            let found = resolver.fetcher.subject_of_address(&operation.system, &address).await;
+            match found
+                .map_err(|miss| step.blame(unreadable(miss, operation, "a recipient's account"), "/input"))?
+            {
+                Some(id) if !resolver.grant.allows_subject(&id) => {
+                    return Err(step.blame(
+                        outside_grant("A recipient belongs to an account that is not the agent's."),
+                        "/input",
+                    ));
+                }
+                Some(id) if has_records => drop(self.reached.insert(id)),
+                Some(id) => self.add(resolver, step, operation, &id).await?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Those of its own records; or else those to which its recipients belong; or else the plan's.
+    fn subjects_of(&self, call: &Call) -> Vec<RecordId> {
+        let recipients: BTreeSet<String> = call.arguments.recipients().collect();
+        let mut subjects: BTreeSet<&RecordId> = call.subjects().collect();
+        if subjects.is_empty() {
+            subjects.extend(
+                self.subjects
+                    .iter()
+                    .filter(|(_, party)| !party.subject.contacts.is_disjoint(&recipients))
+                    .map(|(id, _)| id),
+            );
+        }
+        if subjects.is_empty() {
+            subjects.extend(self.subjects.keys());
+        }
+        subjects.into_iter().cloned().collect()
+    }
+
+    pub fn of(&self, step: &StepId) -> &[RecordId] {
+        self.of_effect.get(step).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_known(&self, step: &StepId, address: &str) -> bool {
+        let address = address.to_lowercase();
+        self.of(step)
+            .iter()
+            .filter_map(|id| self.subjects.get(id))
+            .any(|party| party.subject.contacts.contains(&address))
+    }
+
+    /// The owner of each subject. Where a system has no owners, that is the person whom the agent acts for.
+    ///
+    /// A subject whose owner cannot approve here is left out, which only a plan that needs no approval survives.
+    pub async fn owners(
+        &self,
+        db: &mut Db,
+        workspace: &WorkspaceId,
+        delegator: &PersonId,
+    ) -> Result<BTreeMap<RecordId, PersonId>> {
+        let emails: BTreeSet<&str> =
+            self.subjects.values().filter_map(|party| party.subject.owner.as_deref()).collect();
+        let emails = emails.into_iter().filter(|email| !email.contains('\0')).collect();
+        let members = people::members_by_email(db, workspace, emails).await?;
+        let owner = |party: &Party| match &party.subject.owner {
+            Some(email) => members
+                .iter()
+                .find(|member| member.email == *email && member.role.can_own())
+                .map(|member| member.id.clone()),
+            None => Some(delegator.clone()),
+        };
+        Ok(self.subjects.iter().filter_map(|(id, party)| Some((id.clone(), owner(party)?))).collect())
+    }
+}

@@ -1,0 +1,58 @@
+//! What an operator gives each workspace: its catalog, its policy and its durations.
+
+use contract::time::Span;
+use serde::Deserialize;
+
+use crate::{Catalog, Policy, SetupError};
+
+pub struct Setup {
+    pub catalog: Catalog,
+    pub policy: Policy,
+    pub settings: Settings,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// How long an approval holds while its plan makes no progress.
+    pub approval_lapses_after: Span,
+    pub round_lasts: Span,
+    pub draft_lasts: Span,
+    /// For a plan that names no deadline, counted besides its waits.
+    pub plan_lasts: Span,
+    /// For an inference that names no limit, and the most that one may name.
+    pub inference_fresh_for: Span,
+    pub inference_fresh_at_most: Span,
+    /// How long a private read counts against what the agent writes.
+    pub exposure_lasts: Span,
+    /// How long an unconfirmed effect is checked before its plan stops.
+    pub unconfirmed_stops_after: Span,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            approval_lapses_after: Span::minutes(15),
+            round_lasts: Span::hours(72),
+            draft_lasts: Span::hours(24),
+            plan_lasts: Span::days(30),
+            inference_fresh_for: Span::hours(24),
+            inference_fresh_at_most: Span::days(30),
+            exposure_lasts: Span::hours(24),
+            unconfirmed_stops_after: Span::minutes(2),
+        }
+    }
+}
+
+impl Settings {
+    pub fn parse(text: &str) -> Result<Self, SetupError> {
+        toml::from_str(text).map_err(|error| SetupError(error.to_string()))
+    }
+}
+
+impl Setup {
+    /// No systems, and a policy that permits nothing.
+    pub(crate) fn bare() -> Result<Self, SetupError> {
+        Ok(Self { catalog: Catalog::default(), policy: Policy::parse("")?, settings: Settings::default() })
+    }
+}

@@ -1,0 +1,113 @@
+//! A transaction under one workspace's lock. Its receipts commit with the changes that they describe.
+
+use std::sync::Arc;
+
+use contract::{
+    ids::{PlanId, WorkspaceId},
+    problem::Problem,
+    receipt::{self, About, Actor, Event, Receipt},
+    time::Timestamp,
+    vault::{Commitment, Sensitivity, Slot, Vault},
+};
+
+use super::{Db, Tx, plans, receipts, vault, workspaces, workspaces::Halt};
+use crate::{Engine, Result, Setup, clock::random, plan::Plan};
+
+pub struct Ledger {
+    pub workspace: WorkspaceId,
+    pub setup: Arc<Setup>,
+    /// Read once the lock was held.
+    pub now: Timestamp,
+    pub halt: Option<Halt>,
+    engine: Engine,
+    tx: Tx,
+    last_receipt: u64,
+    receipts: Vec<Receipt>,
+}
+
+impl Ledger {
+    pub async fn open(engine: &Engine, workspace: &WorkspaceId) -> Result<Self> {
+        let mut tx = engine.store.write().await?;
+        let needs_row_lock = matches!(tx, Tx::Own(_));
+        let row = workspaces::get(&mut tx, workspace, needs_row_lock)
+            .await?
+            .ok_or_else(|| Problem::no_such("workspace"))?;
+        Ok(Self {
+            workspace: workspace.clone(),
+            setup: engine.setup(workspace),
+            now: engine.now(),
+            halt: row.halt,
+            engine: engine.clone(),
+            tx,
+            last_receipt: row.last_receipt,
+            receipts: Vec::new(),
+        })
+    }
+
+    pub fn db(&mut self) -> &mut Db {
+        &mut self.tx
+    }
+
+    pub fn next_receipt(&self) -> u64 {
+        self.last_receipt + 1
+    }
+
+    pub fn record(&mut self, event: Event, actor: Actor, about: About) -> u64 {
+        self.last_receipt += 1;
+        let (workspace, number) = (self.workspace.clone(), self.last_receipt);
+        self.receipts.push(Receipt {
+            format: receipt::FORMAT,
+            workspace,
+            number,
+            at: self.now,
+            event,
+            actor,
+            about,
+        });
+        number
+    }
+
+    /// Puts the reason for the next receipt in the vault: a plan's, or the workspace's own.
+    pub async fn keep_reason(&mut self, plan: Option<&PlanId>, reason: &str) -> Result<Commitment> {
+        self.keep_reason_as(plan, reason, false).await
+    }
+
+    pub async fn keep_reason_as(
+        &mut self,
+        plan: Option<&PlanId>,
+        reason: &str,
+        is_private: bool,
+    ) -> Result<Commitment> {
+        let sensitivity = if is_private { Sensitivity::Private } else { Sensitivity::Internal };
+        let mut kept = Vault::default();
+        let commitment = kept.put(&random()?, Slot::reason(self.next_receipt()), sensitivity, reason.into());
+        let holder = plan.map_or_else(|| vault::Holder::Workspace(&self.workspace), vault::Holder::Plan);
+        vault::save(&mut self.tx, holder, &kept).await?;
+        Ok(commitment)
+    }
+
+    /// A plan of this workspace, as it stands under the lock.
+    pub async fn plan(&mut self, id: &PlanId) -> Result<Plan> {
+        self.engine.load_plan(&mut self.tx, &self.workspace, id).await
+    }
+
+    pub async fn save(&mut self, plan: &Plan) -> Result<()> {
+        plans::update(&mut self.tx, plan, plan.wake_at(self.now, &self.setup.settings)).await
+    }
+
+    /// Saves one plan and commits.
+    pub async fn commit_plan(mut self, plan: &Plan) -> Result<()> {
+        self.save(plan).await?;
+        self.commit().await
+    }
+
+    pub async fn commit(mut self) -> Result<()> {
+        if !self.receipts.is_empty() {
+            receipts::append(&mut self.tx, &self.receipts).await?;
+            workspaces::set_last_receipt(&mut self.tx, &self.workspace, self.last_receipt).await?;
+        }
+        self.tx.commit().await?;
+        self.engine.signals.announce(&self.receipts);
+        Ok(())
+    }
+}

@@ -1,0 +1,244 @@
+//! Plans, their manifests and who reviews them.
+
+use contract::{
+    digest::Digest,
+    ids::{AgentId, PersonId, PlanId, WorkspaceId},
+    time::Timestamp,
+    vocabulary::PlanState,
+};
+
+use super::{
+    Db,
+    sql::{Row, Sql, ToArg, args, insert, json, sql},
+};
+use crate::{Result, plan::Plan};
+
+/// The plans that somebody can see.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    All,
+    OwnedBy(&'a PersonId),
+    ProposedBy(&'a AgentId),
+    Nothing,
+}
+
+impl Scope<'_> {
+    /// Narrows a query in which plans are called `p`.
+    pub(super) fn restrict(self, select: Sql) -> Sql {
+        match self {
+            Self::All => select,
+            Self::OwnedBy(person) => select.then(
+                "AND EXISTS (SELECT 1 FROM reviewers v WHERE v.workspace = p.workspace AND v.person = ? AND v.number = p.number)",
+                args![person],
+            ),
+            Self::ProposedBy(agent) => select.then("AND p.agent = ?", args![agent]),
+            Self::Nothing => select.then("AND 1 = 0", args![]),
+        }
+    }
+
+    pub fn includes(self, plan: &Plan) -> bool {
+        match self {
+            Self::All => true,
+            Self::OwnedBy(person) => {
+                plan.progress.owners.iter().chain(&plan.progress.former_owners).any(|owner| owner == person)
+            }
+            Self::ProposedBy(agent) => plan.agent == *agent,
+            Self::Nothing => false,
+        }
+    }
+}
+
+fn select(workspace: &WorkspaceId) -> Sql {
+    let columns = "SELECT p.id, p.workspace, p.number, p.agent, p.created_at, p.state, p.digest, p.summary, p.progress, p.fingerprint
+        FROM plans p WHERE p.workspace = $1";
+    sql(columns, args![workspace])
+}
+
+/// A plan without its manifest.
+fn plan(row: &mut Row) -> Result<Plan> {
+    Ok(Plan {
+        id: row.text()?,
+        workspace: row.text()?,
+        number: row.number()?,
+        agent: row.text()?,
+        created_at: row.time()?,
+        state: row.text()?,
+        digest: row.maybe_text()?,
+        summary: row.json()?,
+        progress: row.json()?,
+        fingerprint: row.maybe_text()?,
+        manifest: None,
+    })
+}
+
+pub async fn create(db: &mut Db, plan: &Plan, wake_at: Option<Timestamp>) -> Result<()> {
+    let insert =
+        "INSERT INTO plans (id, state, progress, round, needs_manager, needs_attention, wake_at, fingerprint,
+            workspace, number, agent, created_at, digest, summary)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+        ON CONFLICT (id) DO UPDATE SET digest = $13, summary = $14, state = $2, progress = $3, round = $4,
+            needs_manager = $5, needs_attention = $6, wake_at = $7, fingerprint = $8";
+    let mut values = changing(plan, wake_at)?;
+    values.extend(args![
+        plan.workspace,
+        plan.number,
+        plan.agent,
+        plan.created_at,
+        plan.digest,
+        json(&plan.summary)?
+    ]);
+    sql(insert, values).run(db).await?;
+    if let Some(sealed) = &plan.manifest {
+        sql("INSERT INTO manifests (plan, body) VALUES ($1, $2)", args![plan.id, sealed.text()])
+            .run(db)
+            .await?;
+    }
+    save_reviewers(db, plan).await
+}
+
+fn changing(plan: &Plan, wake_at: Option<Timestamp>) -> Result<Vec<super::sql::Arg>> {
+    let progress = &plan.progress;
+    let (round, needs_manager, needs_attention) =
+        (progress.round, progress.manager_seat_open, progress.needs_attention);
+    Ok(args![
+        plan.id,
+        plan.state,
+        json(progress)?,
+        round,
+        needs_manager,
+        needs_attention,
+        wake_at,
+        plan.fingerprint
+    ])
+}
+
+pub async fn update(db: &mut Db, plan: &Plan, wake_at: Option<Timestamp>) -> Result<()> {
+    let update =
+        "UPDATE plans SET state = $2, progress = $3, round = $4, needs_manager = $5, needs_attention = $6,
+        wake_at = $7, fingerprint = $8 WHERE id = $1";
+    sql(update, changing(plan, wake_at)?).run(db).await.map(drop)
+}
+
+pub async fn save_reviewers(db: &mut Db, plan: &Plan) -> Result<()> {
+    let row = |person: &PersonId| {
+        args![plan.workspace, person, plan.number, plan.id, plan.progress.owners.contains(person)]
+    };
+    let rows = plan.progress.owners.iter().chain(&plan.progress.former_owners).map(row).collect();
+    let tail = "ON CONFLICT (workspace, person, number) DO UPDATE SET decides = excluded.decides";
+    insert(db, "INSERT INTO reviewers (workspace, person, number, plan, decides) VALUES", rows, tail).await
+}
+
+pub async fn get(db: &mut Db, workspace: &WorkspaceId, id: &PlanId) -> Result<Option<Plan>> {
+    select(workspace).then("AND p.id = ?", args![id]).first(db, plan).await
+}
+
+pub async fn manifest(db: &mut Db, id: &PlanId) -> Result<Option<String>> {
+    sql("SELECT body FROM manifests WHERE plan = $1", args![id]).first(db, |row| row.text()).await
+}
+
+/// Plans that are live or were rejected keep their fingerprint.
+pub async fn with_fingerprint(db: &mut Db, fingerprint: Digest) -> Result<Vec<PlanId>> {
+    sql("SELECT id FROM plans WHERE fingerprint = $1", args![fingerprint]).all(db, |row| row.text()).await
+}
+
+pub async fn live(db: &mut Db, workspace: &WorkspaceId, agent: Option<&AgentId>) -> Result<Vec<PlanId>> {
+    let states = PlanState::ALL.iter().filter(|state| !state.has_ended()).map(ToArg::to_arg);
+    let select =
+        sql("SELECT id FROM plans WHERE workspace = $1 AND state IN", args![workspace]).then_list(states);
+    select.then_if("AND agent = ?", agent).then("ORDER BY number", args![]).all(db, |row| row.text()).await
+}
+
+pub async fn due(db: &mut Db, now: Timestamp) -> Result<Vec<(WorkspaceId, PlanId)>> {
+    sql("SELECT workspace, id FROM plans WHERE wake_at <= $1 ORDER BY wake_at LIMIT 1000", args![now])
+        .all(db, |row| Ok((row.text()?, row.text()?)))
+        .await
+}
+
+/// Every plan that a runner may have been working on.
+pub async fn under_way(db: &mut Db) -> Result<Vec<(WorkspaceId, PlanId)>> {
+    let select = "SELECT workspace, id FROM plans WHERE wake_at IS NOT NULL AND state IN ($1, $2, $3)";
+    sql(select, args![PlanState::Running, PlanState::Reconciling, PlanState::Stopped])
+        .all(db, |row| Ok((row.text()?, row.text()?)))
+        .await
+}
+
+pub struct Filter<'a> {
+    pub scope: Scope<'a>,
+    pub state: Option<PlanState>,
+    pub needing_attention: bool,
+    pub before: Option<u64>,
+    pub limit: u32,
+}
+
+/// Newest first.
+pub async fn list(db: &mut Db, workspace: &WorkspaceId, filter: Filter<'_>) -> Result<Vec<Plan>> {
+    let select = filter.scope.restrict(select(workspace)).then_if("AND p.state = ?", filter.state);
+    let select =
+        select.then(if filter.needing_attention { "AND p.needs_attention = 1" } else { "" }, args![]);
+    select
+        .then_if("AND p.number < ?", filter.before)
+        .then("ORDER BY p.number DESC LIMIT ?", args![filter.limit])
+        .all(db, plan)
+        .await
+}
+
+/// A person's inbox. The badge and the list share this condition, so they cannot disagree.
+pub struct Awaiting<'a> {
+    pub workspace: &'a WorkspaceId,
+    pub person: &'a PersonId,
+    pub is_manager: bool,
+    pub now: Timestamp,
+}
+
+impl Awaiting<'_> {
+    fn restrict(&self, select: Sql) -> Sql {
+        let condition = "AND p.state = ? AND p.wake_at > ?
+            AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.plan = p.id AND d.round = p.round AND d.person = ?)
+            AND ((p.needs_manager = 1 AND 1 = ?) OR EXISTS (SELECT 1 FROM reviewers v
+                WHERE v.workspace = p.workspace AND v.person = ? AND v.number = p.number AND v.decides = 1))";
+        select.then(
+            condition,
+            args![PlanState::AwaitingApproval, self.now, self.person, self.is_manager, self.person],
+        )
+    }
+
+    pub async fn count(&self, db: &mut Db) -> Result<u32> {
+        let count =
+            self.restrict(sql("SELECT COUNT(*) FROM plans p WHERE p.workspace = $1", args![self.workspace]));
+        Ok(count.first(db, |row| row.number()).await?.unwrap_or(0))
+    }
+
+    /// Soonest to expire first.
+    pub async fn list(&self, db: &mut Db, limit: u32) -> Result<Vec<Plan>> {
+        self.restrict(select(self.workspace))
+            .then("ORDER BY p.wake_at, p.number LIMIT ?", args![limit])
+            .all(db, plan)
+            .await
+    }
+}
+
+/// The hash of the request that an idempotency key was first used for, and the plan that it made.
+pub async fn by_request_key(db: &mut Db, key: Digest, now: Timestamp) -> Result<Option<(Digest, PlanId)>> {
+    sql(
+        "SELECT request_hash, plan FROM request_keys WHERE key_hash = $1 AND expires_at > $2",
+        args![key, now],
+    )
+    .first(db, |row| Ok((row.text()?, row.text()?)))
+    .await
+}
+
+pub async fn keep_request_key(
+    db: &mut Db,
+    key: Digest,
+    request: Digest,
+    plan: &PlanId,
+    until: Timestamp,
+) -> Result<()> {
+    let upsert = "INSERT INTO request_keys (key_hash, request_hash, plan, expires_at) VALUES ($1, $2, $3, $4)
+        ON CONFLICT (key_hash) DO UPDATE SET request_hash = $2, plan = $3, expires_at = $4";
+    sql(upsert, args![key, request, plan, until]).run(db).await.map(drop)
+}
+
+pub async fn forget_request_keys(db: &mut Db, now: Timestamp) -> Result<()> {
+    sql("DELETE FROM request_keys WHERE expires_at <= $1", args![now]).run(db).await.map(drop)
+}

@@ -1,0 +1,69 @@
+//! The vault's rows.
+
+use contract::{
+    ids::{PlanId, WorkspaceId},
+    vault::{Entry, Slot, Vault},
+};
+
+use super::{
+    Db,
+    sql::{Arg, Row, Sql, ToArg, args, insert, json, sql},
+};
+use crate::{Error, Result};
+
+/// Whose values: a plan's, or the reasons given for a workspace's emergency stops.
+#[derive(Clone, Copy)]
+pub enum Holder<'a> {
+    Plan(&'a PlanId),
+    Workspace(&'a WorkspaceId),
+}
+
+impl ToArg for Holder<'_> {
+    const NULL: Arg = Arg::Text(None);
+    fn to_arg(&self) -> Arg {
+        match self {
+            Self::Plan(plan) => plan.to_arg(),
+            Self::Workspace(workspace) => format!("workspace:{workspace}").to_arg(),
+        }
+    }
+}
+
+pub async fn save(db: &mut Db, holder: Holder<'_>, vault: &Vault) -> Result<()> {
+    let row = |(slot, entry): (&Slot, &Entry)| {
+        Ok(args![holder, slot.as_str(), entry.sensitivity, hex::encode(entry.salt), json(&entry.value)?])
+    };
+    let rows = vault.entries().map(row).collect::<Result<_>>()?;
+    let replace = "ON CONFLICT (plan, slot) DO UPDATE SET sensitivity = excluded.sensitivity, salt = excluded.salt, value = excluded.value";
+    insert(db, "INSERT INTO vault (plan, slot, sensitivity, salt, value) VALUES", rows, replace).await
+}
+
+fn select(holder: Holder) -> Sql {
+    sql("SELECT slot, sensitivity, salt, value FROM vault WHERE plan = $1", args![holder])
+}
+
+fn entry(row: &mut Row) -> Result<(Slot, Entry)> {
+    let (slot, sensitivity, mut salt) = (Slot::from_stored(row.text()?), row.text()?, [0; 16]);
+    hex::decode_to_slice(row.text::<String>()?, &mut salt)
+        .map_err(|_| Error::Internal("a stored salt is malformed"))?;
+    Ok((slot, Entry { sensitivity, salt, value: row.json()? }))
+}
+
+pub async fn load(db: &mut Db, plan: &PlanId) -> Result<Vault> {
+    Ok(select(Holder::Plan(plan)).all(db, entry).await?.into_iter().collect())
+}
+
+pub async fn load_some(db: &mut Db, holder: Holder<'_>, slots: &[Slot]) -> Result<Vault> {
+    let mut vault = Vault::default();
+    for slots in slots.chunks(64) {
+        let some = select(holder)
+            .then("AND slot IN", args![])
+            .then_list(slots.iter().map(|slot| slot.as_str().to_arg()));
+        vault.extend(some.all(db, entry).await?);
+    }
+    Ok(vault)
+}
+
+/// Sealing replaces what a draft held.
+pub async fn clear(db: &mut Db, plan: &PlanId) -> Result<()> {
+    sql("DELETE FROM vault WHERE plan = $1", args![plan]).run(db).await.map(drop)
+}

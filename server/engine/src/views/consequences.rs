@@ -1,0 +1,289 @@
+//! What a plan comes to: its title, and the five answers that a review leads with.
+
+use std::collections::BTreeSet;
+
+use contract::{
+    json,
+    manifest::{Detail, Node, Sealed, Term},
+    time::Span,
+    vault::{Slot, Vault},
+    view::{Consequences, Tile},
+    vocabulary::{EffectClass, NodeKind, Recovery, Requirement, Role},
+};
+use indexmap::{IndexMap, IndexSet};
+
+use super::reading::{Reading, bounds_in_words, brief};
+use crate::{
+    Engine,
+    catalog::{Field, template},
+    plan::Summary,
+    wording::{self, capital, count, label, list, lower},
+};
+
+fn tile(headline: impl Into<String>, detail: impl Into<String>, alert: bool) -> Tile {
+    Tile { headline: headline.into(), detail: detail.into(), alert }
+}
+
+impl Engine {
+    /// Written as for the role that sees least, since every role sees it.
+    pub(crate) fn summary(&self, sealed: &Sealed, vault: &Vault) -> Summary {
+        let reading = Reading::new(self, sealed, vault, Role::Compliance);
+        let (leaving, staying) = reading.effects_by_kind();
+        let mut sentences = Vec::new();
+        if !leaving.is_empty() {
+            let verb = if leaving.len() == 1 { "leaves" } else { "leave" };
+            let is_final = leaving.iter().all(|node| node.recovery == Recovery::Irreversible);
+            sentences.push(format!(
+                "{} {verb} the workspace{}.",
+                reading.counted(&leaving),
+                if is_final { " and cannot be recalled" } else { "" }
+            ));
+        }
+        if !staying.is_empty() {
+            let records = records_changed(&staying);
+            sentences.push(format!(
+                "{} {}.",
+                count(records, "record"),
+                if records == 1 { "changes" } else { "change" }
+            ));
+        }
+        let consequence = if sentences.is_empty() {
+            "Nothing changes, and nothing leaves.".to_owned()
+        } else {
+            sentences.join(" ")
+        };
+        Summary {
+            title: wording::excerpt(&reading.plan_title(), 200),
+            consequence,
+            leaves: !leaving.is_empty(),
+        }
+    }
+}
+
+/// An effect that names no record of its own counts as one.
+fn records_changed(mutations: &[&Node]) -> usize {
+    let named =
+        |node: &&Node| node.writes.iter().find_map(|write| Some((write.kind.clone(), write.id.clone()?)));
+    mutations.iter().filter_map(named).collect::<BTreeSet<_>>().len()
+        + mutations.iter().filter(|node| named(node).is_none()).count()
+}
+
+impl Reading<'_> {
+    /// The disclosures, and the mutations.
+    fn effects_by_kind(&self) -> (Vec<&Node>, Vec<&Node>) {
+        self.sealed.effects().partition(|node| node.kind() == NodeKind::Disclosure)
+    }
+
+    pub fn noun(&self, node: &Node) -> String {
+        let usual = if node.kind() == NodeKind::Disclosure { "outside action" } else { "change" };
+        self.entry(node).and_then(|entry| entry.noun.clone()).unwrap_or_else(|| usual.to_owned())
+    }
+
+    /// "1 email and 2 changes"
+    pub fn counted(&self, effects: &[&Node]) -> String {
+        let mut nouns: IndexMap<String, usize> = IndexMap::new();
+        effects.iter().for_each(|node| *nouns.entry(self.noun(node)).or_default() += 1);
+        list(nouns.iter().map(|(noun, number)| count(*number, noun)), 4)
+    }
+
+    fn plan_title(&self) -> String {
+        let (leaving, staying) = self.effects_by_kind();
+        let mut groups: IndexMap<_, Vec<&Node>> = IndexMap::new();
+        leaving
+            .iter()
+            .chain(&staying)
+            .for_each(|node| groups.entry(&node.operation.name).or_default().push(node));
+        let subjects = list(self.names.subjects.values().cloned(), 2);
+        let phrases: Vec<String> = groups.values().map(|group| lower(&self.phrase(group))).collect();
+        if phrases.is_empty() {
+            let reads = self
+                .sealed
+                .nodes
+                .iter()
+                .filter(|node| node.kind() == NodeKind::Read && !node.id.is_reserved())
+                .count();
+            return format!(
+                "Look up {}{}",
+                count(reads, "thing"),
+                if subjects.is_empty() { subjects } else { format!(" about {subjects}") }
+            );
+        }
+        let title = capital(&list(phrases, 3));
+        let names_a_subject =
+            subjects.is_empty() || self.names.subjects.values().any(|name| title.contains(name));
+        if names_a_subject { title } else { format!("{title} for {subjects}") }
+    }
+
+    /// What some effects of one operation do.
+    fn phrase(&self, group: &[&Node]) -> String {
+        let Some((first, entry)) = group.first().and_then(|first| Some((first, self.entry(first)?))) else {
+            return "Act".to_owned();
+        };
+        let sentence = self.sentence(first, entry.sentence.as_ref());
+        if group.len() > 1 {
+            let times = group.len().to_string();
+            return entry.plural.as_ref().map_or_else(
+                || format!("{sentence} ({times} times)"),
+                |plural| plural.replace("{count}", &times),
+            );
+        }
+        let mut changed =
+            first.input.iter().filter(|(name, _)| entry.changes.as_ref().is_some_and(|id| id != *name));
+        match (changed.next(), changed.next()) {
+            (Some((name, Term::Value(value))), None) => {
+                let field = entry.input.get(name);
+                format!("Set the {} to {}", lower(&label(name, field)), wording::value(value, field))
+            }
+            _ => sentence,
+        }
+    }
+
+    pub fn consequences(&self, lapses_after: Span) -> Consequences {
+        let (leaving, staying) = self.effects_by_kind();
+        Consequences {
+            changes: self.changes(&staying),
+            leaves: self.leaves(&leaving),
+            promises: self.promises(&leaving),
+            undo: self.undo(),
+            stops: self.stops(lapses_after),
+        }
+    }
+
+    fn changes(&self, mutations: &[&Node]) -> Tile {
+        if mutations.is_empty() {
+            return tile("Nothing", "No record changes", false);
+        }
+        let (named, others): (Vec<&Node>, Vec<&Node>) =
+            mutations.iter().partition(|node| node.writes.iter().any(|write| write.id.is_some()));
+        let mut names: IndexSet<String> = named.iter().filter_map(|node| self.record_of(node)).collect();
+        names.extend((!others.is_empty()).then(|| self.counted(&others)));
+        let is_destructive = mutations.iter().any(|node| node.recovery == Recovery::Irreversible);
+        tile(count(records_changed(mutations), "record"), list(names, 2), is_destructive)
+    }
+
+    fn leaves(&self, disclosures: &[&Node]) -> Tile {
+        if disclosures.is_empty() {
+            return tile("Nothing", "It all stays inside", false);
+        }
+        let (mut known, mut unknown) = (BTreeSet::new(), BTreeSet::new());
+        for node in disclosures {
+            for list in node.effect().into_iter().flat_map(|effect| &effect.recipients) {
+                let addresses = self
+                    .raw_input(node, &list.field)
+                    .map(|(value, _)| json::strings(value))
+                    .unwrap_or_default();
+                for (index, is_known) in list.known.iter().enumerate() {
+                    let address = addresses.get(index).map_or_else(
+                        || format!("{}/{}/{index}", node.id, list.field),
+                        |address| (*address).to_owned(),
+                    );
+                    if *is_known { &mut known } else { &mut unknown }.insert(address);
+                }
+            }
+        }
+        let parts = [(known.len(), "known contact"), (unknown.len(), "unknown recipient")];
+        let whom = list(
+            parts.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)),
+            2,
+        );
+        tile(
+            self.counted(disclosures),
+            if whom.is_empty() { "To an outside system".to_owned() } else { format!("To {whom}") },
+            true,
+        )
+    }
+
+    fn promises(&self, disclosures: &[&Node]) -> Tile {
+        let (mut promises, mut bases, mut unnamed) = (IndexSet::new(), IndexSet::new(), Vec::new());
+        let is_promise = |(_, field): &(&String, &Field)| field.effects.contains(&EffectClass::Commitment);
+        for node in self.sealed.effects().filter(|node| node.effects.contains(&EffectClass::Commitment)) {
+            let entry = self.entry(node);
+            let mut found = Vec::new();
+            for (name, field) in entry.iter().flat_map(|entry| &entry.input).filter(is_promise) {
+                let value = match node.input.get(name) {
+                    None => continue,
+                    Some(Term::Within(bounds)) => bounds_in_words(bounds, Some(field)),
+                    Some(_) => brief(&self.input(node, name, Some(field))).unwrap_or_default(),
+                };
+                found.push((value, name, field));
+                let base = field
+                    .of
+                    .as_ref()
+                    .and_then(|of| self.part(&Slot::before(&node.id), of, entry.as_ref()?.input.get(of)));
+                bases.extend(base.as_ref().and_then(brief));
+            }
+            let slots = self.raw_input(node, template::SLOTS).map(|(slots, _)| slots);
+            for (name, field) in
+                self.template(node).into_iter().flat_map(|template| &template.slots).filter(is_promise)
+            {
+                found.extend(
+                    slots
+                        .and_then(|slots| slots.get(name))
+                        .map(|value| (wording::value(value, Some(field)), name, field)),
+                );
+            }
+            unnamed.extend(found.is_empty().then_some(node));
+            promises.extend(found.into_iter().map(|(value, name, field)| {
+                format!("{value} {}", lower(&label(name, Some(field)))).trim().to_owned()
+            }));
+        }
+        promises.extend((!unnamed.is_empty()).then(|| count(unnamed.len(), "commitment")));
+        let is_free_text = |node: &&Node| {
+            let is_recipients = |name: &String| {
+                node.effect().is_some_and(|effect| effect.recipients.iter().any(|list| list.field == *name))
+            };
+            self.template(node).is_none()
+                && node
+                    .input
+                    .iter()
+                    .any(|(name, term)| matches!(term, Term::Commitment(_)) && !is_recipients(name))
+        };
+        let has_free_text = disclosures.iter().any(is_free_text);
+        match (promises.is_empty(), bases.is_empty()) {
+            (true, _) if has_free_text => {
+                tile("Nothing on record", "Read the text: it may promise more", false)
+            }
+            (true, _) => tile("Nothing", "No offer or commitment", false),
+            (false, true) => tile(capital(&list(promises, 2)), "To the customer", false),
+            (false, false) => tile(capital(&list(promises, 2)), format!("On {}", list(bases, 2)), false),
+        }
+    }
+
+    fn undo(&self) -> Tile {
+        let (lasting, others): (Vec<&Node>, Vec<&Node>) =
+            self.sealed.effects().partition(|node| node.recovery == Recovery::Irreversible);
+        let all = count(lasting.len() + others.len(), "action");
+        let by_hand = others.iter().any(|node| node.recovery == Recovery::Compensable);
+        match (lasting.as_slice(), others.len()) {
+            ([], 0) => tile("Nothing to undo", "It only reads", false),
+            ([], _) => tile(
+                "Everything",
+                if by_hand { "By putting it right afterwards" } else { "The old values are kept" },
+                false,
+            ),
+            ([only], 0) => tile("Nothing", format!("The {} is final", self.noun(only)), true),
+            (_, 0) => tile("Nothing", format!("All {all} are final"), true),
+            ([only], undoable) => {
+                tile(format!("{undoable} of {all}"), format!("The {} cannot", self.noun(only)), false)
+            }
+            (lasting, undoable) => {
+                tile(format!("{undoable} of {all}"), format!("{} cannot", self.counted(lasting)), false)
+            }
+        }
+    }
+
+    fn stops(&self, lapses_after: Span) -> Tile {
+        let rests_on_records =
+            self.sealed.nodes.iter().any(|node| {
+                node.is_pinned_read() || node.effect().is_some_and(|effect| effect.before.is_some())
+            });
+        let headline = if rests_on_records { "Evidence changes" } else { "A step fails" };
+        let has_wait = self.sealed.nodes.iter().any(|node| matches!(node.detail, Detail::Wait { .. }));
+        match self.sealed.verdict.requirement {
+            Requirement::Forbidden => tile("It cannot start", "The rules do not allow it", true),
+            Requirement::Allow => tile(headline, "Or somebody stops it", false),
+            _ if has_wait => tile(headline, "And it asks again after a wait", false),
+            _ => tile(headline, format!("Or it stalls for {}", lapses_after.in_words()), false),
+        }
+    }
+}

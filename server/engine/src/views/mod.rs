@@ -1,0 +1,37 @@
+//! What people and agents are shown. Withholding happens here, once, before anything is rendered.
+
+mod consequences;
+mod difference;
+mod feed;
+mod lists;
+mod provenance;
+mod reading;
+mod receipts;
+mod review;
+mod status;
+mod steps;
+
+pub use feed::Feed;
+pub use lists::PlanQuery;
+pub(crate) use reading::Reading;
+pub use receipts::ReceiptQuery;
+
+const USUAL_PAGE: u32 = 100;
+const LARGEST_PAGE: u32 = 1_000;
+
+fn page_size(asked: Option<u32>) -> u32 {
+    asked.unwrap_or(USUAL_PAGE).clamp(1, LARGEST_PAGE)
+}
+
+/// `rows` holds one more than `size` if there is a next page.
+fn page<R, T>(
+    mut rows: Vec<R>,
+    size: u32,
+    cursor: impl Fn(&R) -> u64,
+    show: impl FnMut(R) -> T,
+) -> contract::view::Page<T> {
+    let has_more = rows.len() > size as usize;
+    rows.truncate(size as usize);
+    let next = rows.last().filter(|_| has_more).map(|last| cursor(last).to_string());
+    contract::view::Page { items: rows.into_iter().map(show).collect(), next }
+}

@@ -1,0 +1,247 @@
+//! One plan as one role may read it. Every value that reaches a page passes through here.
+
+use std::sync::Arc;
+
+use contract::{
+    ids::{RecordId, StepId},
+    json,
+    manifest::{Detail, Node, Sealed, Term},
+    proposal::Bounds,
+    vault::{Entry, Sensitivity, Slot, Vault},
+    view::{RevealedItem, Shown},
+    vocabulary::Role,
+};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    Engine,
+    catalog::{Field, OperationEntry, TemplateEntry, template},
+    seal::Names,
+    wording,
+};
+
+pub struct Reading<'a> {
+    engine: &'a Engine,
+    pub sealed: &'a Sealed,
+    pub vault: &'a Vault,
+    pub role: Role,
+    pub names: Names,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(engine: &'a Engine, sealed: &'a Sealed, vault: &'a Vault, role: Role) -> Self {
+        let names =
+            vault.value(&Slot::names()).and_then(|names| Names::deserialize(names).ok()).unwrap_or_default();
+        Self { engine, sealed, vault, role, names }
+    }
+
+    pub fn entry(&self, node: &Node) -> Option<Arc<OperationEntry>> {
+        self.engine.entry(&node.operation.revision)
+    }
+
+    /// A value of the given sensitivity. Numbers and the like are not prose, so only privacy withholds them.
+    pub fn show(&self, value: &Value, sensitivity: Sensitivity, field: Option<&Field>) -> Shown {
+        let is_bounded =
+            sensitivity == Sensitivity::Internal && field.unwrap_or(&Field::default()).bounds(value);
+        let text = wording::value(value, field);
+        if text.is_empty() {
+            Shown::Nothing
+        } else if is_bounded || sensitivity.is_shown_to(self.role) {
+            Shown::Text { text }
+        } else {
+            Shown::Withheld {
+                characters: text.chars().count().try_into().unwrap_or(u32::MAX),
+                can_reveal: sensitivity.can_be_revealed_to(self.role),
+            }
+        }
+    }
+
+    pub fn slot(&self, slot: &Slot, field: Option<&Field>) -> Shown {
+        self.vault
+            .entry(slot)
+            .map_or(Shown::Erased, |entry| self.show(&entry.value, entry.sensitivity, field))
+    }
+
+    /// One field of a slot that holds several.
+    pub fn part(&self, slot: &Slot, name: &str, field: Option<&Field>) -> Option<Shown> {
+        let Entry { value, sensitivity, .. } = self.vault.entry(slot)?;
+        Some(self.show(value.get(name)?, *sensitivity, field))
+    }
+
+    /// An input's value, whoever may see it. Show it only through [`Self::show`].
+    pub fn raw_input<'n>(&'n self, node: &'n Node, name: &str) -> Option<(&'n Value, Sensitivity)> {
+        match node.input.get(name)? {
+            Term::Value(value) => Some((value, Sensitivity::Identity)),
+            Term::Commitment(_) => {
+                self.vault.entry(&Slot::input(&node.id, name)).map(|entry| (&entry.value, entry.sensitivity))
+            }
+            Term::From(_) | Term::Within(_) => {
+                Some((self.vault.value(&Slot::frozen(&node.id))?.get(name)?, Sensitivity::Identity))
+            }
+        }
+    }
+
+    pub fn input(&self, node: &Node, name: &str, field: Option<&Field>) -> Shown {
+        if let Some((value, sensitivity)) = self.raw_input(node, name) {
+            let record = field.and_then(|field| {
+                self.record_name(field.record.as_ref()?, &crate::seal::fetch::record_id(value)?)
+            });
+            return record.map_or_else(|| self.show(value, sensitivity, field), |text| Shown::Text { text });
+        }
+        let description = match node.input.get(name) {
+            None => return Shown::Nothing,
+            Some(Term::Value(_) | Term::Commitment(_)) => return Shown::Erased,
+            Some(Term::From(from)) => {
+                format!(
+                    "Known once “{}” is done",
+                    self.sealed.node(&from.step).map(|source| self.plain_title(source)).unwrap_or_default()
+                )
+            }
+            Some(Term::Within(bounds)) => format!(
+                "{}, chosen by the agent when it runs",
+                wording::capital(&bounds_in_words(bounds, field))
+            ),
+        };
+        Shown::Later { description }
+    }
+
+    pub fn record_name(&self, kind: &str, id: &RecordId) -> Option<String> {
+        self.names.records.get(&format!("{kind}/{id}")).cloned()
+    }
+
+    pub fn subjects<'s>(&self, ids: impl IntoIterator<Item = &'s RecordId>) -> Vec<String> {
+        ids.into_iter()
+            .map(|id| self.names.subjects.get(id).cloned().unwrap_or_else(|| id.to_string()))
+            .collect()
+    }
+
+    /// The record that a step reads or writes.
+    pub fn record_of(&self, node: &Node) -> Option<String> {
+        let access = node
+            .writes
+            .iter()
+            .chain(&node.reads)
+            .find_map(|access| Some((&access.kind, access.id.as_ref()?)));
+        access.map(|(kind, id)| self.record_name(kind, id).unwrap_or_else(|| id.to_string()))
+    }
+
+    pub fn template(&self, node: &Node) -> Option<&TemplateEntry> {
+        let Term::Value(id) = node.input.get(template::NAME)? else { return None };
+        self.names.templates.get(&format!("{}.{}", node.operation.name.system(), id.as_str()?))
+    }
+
+    /// The catalog's sentence for a step, with its account's name.
+    pub fn sentence(&self, node: &Node, pattern: Option<&String>) -> String {
+        let subjects =
+            wording::list(self.subjects(node.effect().into_iter().flat_map(|effect| &effect.subjects)), 2);
+        let subject = if subjects.is_empty() { "somebody outside" } else { &subjects };
+        pattern.map_or_else(
+            || wording::label(node.operation.name.tool(), None),
+            |pattern| pattern.replace("{subject}", subject),
+        )
+    }
+
+    pub fn plain_title(&self, node: &Node) -> String {
+        let entry = self.entry(node);
+        self.sentence(
+            node,
+            entry.as_ref().and_then(|entry| entry.node_title.as_ref().or(entry.sentence.as_ref())),
+        )
+    }
+
+    /// All that is withheld from this role and may be revealed to it, for one step or for the plan.
+    pub fn revealable(&self, step: Option<&StepId>) -> Vec<RevealedItem> {
+        let hidden = |slot: &Slot| {
+            self.vault.entry(slot).filter(|entry| {
+                !entry.sensitivity.is_shown_to(self.role) && entry.sensitivity.can_be_revealed_to(self.role)
+            })
+        };
+        let mut items = Vec::new();
+        for (slot, label) in
+            [(Slot::purpose(), "The agent's stated purpose"), (Slot::story(), "The agent's own account")]
+        {
+            let item = |entry: &Entry| RevealedItem {
+                step: None,
+                label: label.to_owned(),
+                text: wording::value(&entry.value, None),
+            };
+            items.extend(hidden(&slot).filter(|_| step.is_none()).map(item));
+        }
+        for node in self.sealed.nodes.iter().filter(|node| step.is_none_or(|step| node.id == *step)) {
+            let entry = self.entry(node);
+            let mut add = |name: &str, suffix: &str, value: &Value| {
+                let field = entry
+                    .as_ref()
+                    .and_then(|entry| entry.input.get(name).or(entry.output.as_ref()?.get(name)));
+                let label = format!("{}: {}{suffix}", self.title(node), wording::label(name, field));
+                items.push(RevealedItem {
+                    step: Some(node.id.clone()),
+                    label,
+                    text: wording::value(value, field),
+                });
+            };
+            for name in node.input.keys() {
+                hidden(&Slot::input(&node.id, name))
+                    .into_iter()
+                    .for_each(|found| add(name, "", &found.value));
+            }
+            if matches!(node.detail, Detail::Inference(_)) {
+                hidden(&Slot::output(&node.id))
+                    .into_iter()
+                    .for_each(|found| add("conclusion", "", &found.value));
+            }
+            for (slot, suffix) in
+                [(Slot::private_output(&node.id), ""), (Slot::before(&node.id), " (before)")]
+            {
+                hidden(&slot)
+                    .and_then(|found| found.value.as_object())
+                    .into_iter()
+                    .flatten()
+                    .for_each(|(name, value)| add(name, suffix, value));
+            }
+        }
+        items
+    }
+
+    /// The field that an inference's value is used for, which gives it its unit.
+    pub fn use_of(&self, inference: &Node, value: &Value) -> Option<Field> {
+        let users =
+            self.sealed.edges.iter().skip(self.sealed.edges.partition_point(|edge| edge.from < inference.id));
+        users
+            .take_while(|edge| edge.from == inference.id)
+            .filter_map(|edge| self.sealed.node(&edge.to))
+            .find_map(|user| {
+                let is_it = |found: Option<&Value>| found.is_some_and(|found| json::same(found, value));
+                let entry = self.entry(user).filter(|_| {
+                    user.sources().is_some_and(|sources| sources.copied.contains(&inference.id))
+                })?;
+                let slots = self.raw_input(user, template::SLOTS).map(|(slots, _)| slots);
+                let slot = self.template(user).and_then(|template| {
+                    template.slots.iter().find(|(name, _)| is_it(slots.and_then(|slots| slots.get(*name))))
+                });
+                let field = entry
+                    .input
+                    .iter()
+                    .find(|(name, _)| is_it(self.raw_input(user, name).map(|(found, _)| found)));
+                slot.or(field).map(|(_, field)| field.clone())
+            })
+    }
+}
+
+pub fn bounds_in_words(bounds: &Bounds, field: Option<&Field>) -> String {
+    let values: Vec<String> = bounds.extremes().iter().map(|value| wording::value(value, field)).collect();
+    match bounds {
+        Bounds::Range { .. } => format!("between {}", values.join(" and ")),
+        Bounds::OneOf { .. } => format!("one of {}", values.join(", ")),
+    }
+}
+
+/// A value for use within a title or a sentence, if it is short and may be seen.
+pub fn brief(shown: &Shown) -> Option<String> {
+    match shown {
+        Shown::Text { text } if text.chars().count() <= 60 && !text.contains('\n') => Some(text.clone()),
+        Shown::Nothing => Some("nothing".to_owned()),
+        _ => None,
+    }
+}

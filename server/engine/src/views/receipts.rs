@@ -1,0 +1,130 @@
+//! Receipts, each with a sentence made from the receipt and the catalog alone.
+
+use contract::{
+    ids::PlanId,
+    receipt::{Actor, Event, Outcome, Receipt},
+    view::{Page, ReceiptView},
+    vocabulary::{PlanState, Role, StepStatus, Verification},
+};
+use serde::Deserialize;
+
+use super::{page, page_size, status::stop_sentence};
+use crate::{
+    Caller, Engine, Result,
+    store::receipts::{self, Range, Selection},
+    wording::{capital, label, lower},
+};
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReceiptQuery {
+    pub plan: Option<PlanId>,
+    /// The `next` of the page before.
+    pub after: Option<u64>,
+    pub limit: Option<u32>,
+    #[serde(default)]
+    pub newest_first: bool,
+}
+
+impl Engine {
+    pub async fn receipts(&self, caller: &Caller, query: &ReceiptQuery) -> Result<Page<ReceiptView>> {
+        let selection = match &query.plan {
+            Some(plan) => self.read_plan(caller, plan).await.map(|_| Selection::Plan(plan))?,
+            None => Selection::Workspace {
+                id: &caller.workspace,
+                plans: caller.scope(),
+                and_its_own: caller.role() == Some(Role::Admin),
+            },
+        };
+        let size = page_size(query.limit);
+        let (after, before) = if query.newest_first { (None, query.after) } else { (query.after, None) };
+        let range = Range { after, before, newest_first: query.newest_first, limit: size + 1, events: &[] };
+        let found = receipts::list(&mut *self.store.read().await?, selection, range).await?;
+        Ok(page(found, size, |receipt| receipt.number, |receipt| self.explained(receipt)))
+    }
+
+    pub(super) fn explained(&self, receipt: Receipt) -> ReceiptView {
+        ReceiptView { sentence: self.sentence(&receipt), receipt }
+    }
+
+    fn sentence(&self, Receipt { event, actor, about, .. }: &Receipt) -> String {
+        let who = match actor {
+            Actor::Person { role: Role::Compliance, .. } => "Compliance".to_owned(),
+            Actor::Person { role, .. } => capital(role.as_str()),
+            Actor::Agent { .. } => "The agent".to_owned(),
+            Actor::Server => "The operator".to_owned(),
+        };
+        let entry = about.operation.as_ref().and_then(|operation| self.entry(&operation.revision));
+        let tool =
+            about.operation.as_ref().map(|operation| label(operation.name.tool(), None)).unwrap_or_default();
+        let thing = entry
+            .as_ref()
+            .and_then(|entry| entry.noun.as_deref())
+            .map_or_else(|| format!("“{tool}”"), |noun| format!("the {noun}"));
+        let agent = about.agent.as_ref().map_or("the workspace".to_owned(), ToString::to_string);
+        match event {
+            Event::Drafted => "The agent began a draft".to_owned(),
+            Event::Read => {
+                let read = entry.as_ref().and_then(|entry| entry.sentence.clone()).unwrap_or(tool);
+                if about.outcome == Some(Outcome::Succeeded) {
+                    read
+                } else {
+                    format!("Could not {}", lower(&read))
+                }
+            }
+            Event::Sealed => {
+                let did = if about.related_plan.is_some() { "revised the plan" } else { "proposed the plan" };
+                match about.state {
+                    Some(PlanState::Forbidden) => format!("{who} {did}; the rules do not allow it"),
+                    Some(PlanState::AwaitingApproval) => format!("{who} {did}; it needs approval"),
+                    _ => format!("{who} {did}; it needs no approval"),
+                }
+            }
+            Event::Approved => format!("{who} approved"),
+            Event::Rejected => format!("{who} rejected"),
+            Event::Withdrawn => format!("{who} withdrew their approval"),
+            Event::Reassigned => format!("{who} handed the review to somebody else"),
+            Event::RoundOpened => "Asked for approval again".to_owned(),
+            Event::Expired => "Expired; nobody decided".to_owned(),
+            Event::Superseded => "Replaced by a newer version".to_owned(),
+            Event::Intent => format!("Checks passed; sending {thing}"),
+            Event::Outcome => capital(&match about.outcome {
+                Some(Outcome::Succeeded) if about.status == Some(StepStatus::Unverifiable) => {
+                    format!("{thing} was accepted, and cannot be read back")
+                }
+                Some(Outcome::Succeeded) => format!("{thing} was accepted"),
+                Some(Outcome::Conflict) => {
+                    format!("{thing} was not made, because the record had just changed")
+                }
+                Some(Outcome::Unavailable) => format!("{thing} did not get through, so it did not happen"),
+                Some(Outcome::Refused | Outcome::NotFound | Outcome::Forbidden) => {
+                    format!("{thing} was refused, so it did not happen")
+                }
+                Some(Outcome::Unknown) | None => format!("{thing} is unconfirmed; checking"),
+            }),
+            Event::Checked if about.status == Some(StepStatus::Verified) => {
+                format!("Read {thing} back; it is as approved")
+            }
+            Event::Checked => format!("Could not confirm that {thing} is as approved"),
+            Event::Held => format!("Holding {thing} while a similar one is unconfirmed"),
+            Event::WaitStarted => "Began waiting".to_owned(),
+            Event::WaitEnded => "Finished waiting".to_owned(),
+            Event::Completed if about.verification == Some(Verification::Partial) => {
+                "Finished; not everything could be read back".to_owned()
+            }
+            Event::Completed => "Finished".to_owned(),
+            Event::Stopped => {
+                format!("Stopped. {}", about.stop.as_ref().map(stop_sentence).unwrap_or_default())
+            }
+            Event::Refused => "Refused a step that the agent asked for".to_owned(),
+            Event::Revealed => format!("{who} had withheld text revealed"),
+            Event::Acknowledged => format!("{who} took note that it did not finish"),
+            Event::EmergencyStop => format!("{who} pressed the emergency stop for {agent}"),
+            Event::StopLifted => format!("{who} lifted the emergency stop for {agent}"),
+            Event::MemberChanged => about.role.map_or(format!("{who} changed a person's access"), |role| {
+                format!("{who} gave a person the role {role}")
+            }),
+            Event::AuthorityChanged => format!("{who} set what {agent} may do"),
+        }
+    }
+}

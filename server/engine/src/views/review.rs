@@ -1,0 +1,326 @@
+//! Puts a review page's view together.
+
+use std::collections::{HashMap, HashSet};
+
+use contract::{
+    ids::{PersonId, PlanId, StepId},
+    manifest::{Node, Sealed},
+    time::{Span, Timestamp},
+    vault::{Slot, Vault},
+    view::*,
+    vocabulary::{Choice, EdgeKind, NodeKind, PlanState, Role, StepStatus},
+};
+
+use super::{Reading, difference};
+use crate::{
+    Caller, Engine, Error, Result,
+    plan::Plan,
+    store::{
+        Db, agents, decisions, decisions::Decision, effects, effects::Phase, people, plans, receipts, vault,
+    },
+    wording,
+};
+
+const RECEIPTS_SHOWN: u32 = 50;
+const ALIKE_SHOWN_FOR: Span = Span::days(7);
+const ALIKE_SHOWN: usize = 10;
+
+impl Engine {
+    pub async fn review(&self, caller: &Caller, id: &PlanId) -> Result<Review> {
+        let (person, role) =
+            caller.person_who_may(&[Role::Owner, Role::Manager, Role::Compliance], "open a plan")?;
+        let plan = self.read_plan(caller, id).await?;
+        let mut made = decisions::of_plan(&mut *self.store.read().await?, id).await?;
+        // The plan's row is the moment that this view shows. The event stream carries on from there.
+        made.retain(|made| made.receipt <= plan.progress.last_receipt);
+        let status = self.status_with(caller, &plan, &made).await?;
+        let (mut db, now) = (self.store.read().await?, self.now());
+        let range = receipts::Range {
+            after: None,
+            before: Some(plan.progress.last_receipt + 1),
+            newest_first: true,
+            limit: RECEIPTS_SHOWN + 1,
+            events: &[],
+        };
+        let receipts = super::page(
+            receipts::list(&mut db, receipts::Selection::Plan(id), range).await?,
+            RECEIPTS_SHOWN,
+            |receipt| receipt.number,
+            |receipt| self.explained(receipt),
+        );
+        let delegator = match &plan.manifest {
+            Some(sealed) => sealed.delegation.person.clone(),
+            None => {
+                agents::get(&mut db, &plan.workspace, &plan.agent).await?.authority.delegation.terms.person
+            }
+        };
+        let involved: Vec<&PersonId> = plan
+            .progress
+            .owners
+            .iter()
+            .chain(made.iter().map(|made| &made.person))
+            .chain([&delegator])
+            .collect();
+        let people = people::named(&mut db, involved).await?;
+        let named = |id: &PersonId| people.iter().find(|person| person.id == *id).cloned();
+        let unknown = || Tile {
+            headline: "Not known yet".to_owned(),
+            detail: "The plan was not submitted".to_owned(),
+            alert: false,
+        };
+        let mut review = Review {
+            plan: status,
+            now,
+            on_behalf_of: named(&delegator)
+                .ok_or(Error::Internal("a plan names a person who does not exist"))?,
+            subjects: Vec::new(),
+            purpose: Shown::Nothing,
+            story: None,
+            consequences: Consequences {
+                changes: unknown(),
+                leaves: unknown(),
+                promises: unknown(),
+                undo: unknown(),
+                stops: unknown(),
+            },
+            steps: Vec::new(),
+            edges: Vec::new(),
+            seats: seats(&plan, &made, person, role, named),
+            round_reason: plan.progress.round_cause.map(|cause| cause.meaning().to_owned()),
+            covers: String::new(),
+            may: actions(&plan, &made, person, role),
+            revision: None,
+            replacement: None,
+            alike: Vec::new(),
+            reassign_to: Vec::new(),
+            more_receipts: receipts.next.is_some(),
+            receipts: receipts.items,
+        };
+        let Some(sealed) = &plan.manifest else { return Ok(review) };
+
+        let values = vault::load(&mut db, id).await?;
+        let reading = Reading::new(self, sealed, &values, role);
+        review.may.reveal = !reading.revealable(None).is_empty();
+        review.subjects = reading.names.subjects.values().cloned().collect();
+        review.purpose = reading.slot(&Slot::purpose(), None);
+        review.story = values.entry(&Slot::story()).map(|_| reading.slot(&Slot::story(), None));
+        review.consequences =
+            reading.consequences(self.setup(&plan.workspace).settings.approval_lapses_after);
+        review.covers = covers(&plan, &reading);
+        review.edges = edges(sealed);
+        review.steps =
+            plan.steps().map(|(node, status)| reading.step(node, status, now, review.may.edit)).collect();
+        annotate(&mut review, &plan);
+        if let Some(revision) = &sealed.revision {
+            let earlier = self.load_plan(&mut db, &plan.workspace, &revision.of).await?;
+            let (difference, changes) =
+                difference::between(self, &mut db, caller, (&earlier, &plan), &earlier.id).await?;
+            review.steps.iter_mut().for_each(|step| step.change = changes.get(&step.id).copied());
+            review.revision = Some(difference);
+        }
+        if let Some(later) = &plan.progress.superseded_by {
+            let later = self.load_plan(&mut db, &plan.workspace, later).await?;
+            review.replacement =
+                Some(difference::between(self, &mut db, caller, (&plan, &later), &later.id).await?.0);
+        }
+        if !plan.state.has_ended() {
+            review.alike = alike(&mut db, caller, &plan, &values, &reading, now).await?;
+        }
+        if review.may.reassign {
+            let is_involved = |id: &PersonId| {
+                plan.progress.owners.contains(id)
+                    || made.iter().any(|made| made.round == plan.progress.round && made.person == *id)
+            };
+            let members = people::directory(&mut db, &plan.workspace).await?.into_iter();
+            review.reassign_to = members
+                .filter(|member| member.role.can_own() && !is_involved(&member.person.id))
+                .map(|member| member.person)
+                .collect();
+        }
+        Ok(review)
+    }
+}
+
+fn actions(plan: &Plan, made: &[Decision], person: &PersonId, role: Role) -> Actions {
+    let edit = plan.can_be_edited_by(person, role) && plan.state != PlanState::Rejected;
+    Actions {
+        decide: plan.awaits(person, role, made),
+        withdraw: role.can_own() && plan.withdrawable_by(person, made).is_some(),
+        stop: role.can_own() && !plan.state.has_ended(),
+        reveal: false,
+        edit,
+        refresh: edit,
+        reassign: role == Role::Manager
+            && plan.state == PlanState::AwaitingApproval
+            && !plan.seats(made).open_owners.is_empty(),
+        acknowledge: role.can_own() && plan.progress.needs_attention && plan.progress.flight.is_none(),
+    }
+}
+
+fn seats(
+    plan: &Plan,
+    made: &[Decision],
+    reader: &PersonId,
+    role: Role,
+    named: impl Fn(&PersonId) -> Option<PersonView>,
+) -> Vec<SeatView> {
+    if plan.progress.round == 0 {
+        return Vec::new();
+    }
+    let owners = &plan.progress.owners;
+    let this_round = || made.iter().filter(|made| made.round == plan.progress.round);
+    let seat = |is_manager: bool, person: Option<&PersonId>| SeatView {
+        is_manager,
+        person: person.and_then(&named),
+        decision: this_round()
+            .find(|made| Some(&made.person) == person)
+            .map(|made| made.withdrawn.map_or((made.choice, made.at), |(_, at)| (Choice::Withdraw, at))),
+        is_yours: person.map_or(role == Role::Manager && !owners.contains(reader), |person| person == reader),
+    };
+    let manager = plan
+        .needs_manager()
+        .then(|| seat(true, this_round().map(|made| &made.person).find(|person| !owners.contains(person))));
+    owners.iter().map(|owner| seat(false, Some(owner))).chain(manager).collect()
+}
+
+/// The effects that have yet to run and are not behind a wait.
+fn covers(plan: &Plan, reading: &Reading) -> String {
+    let mut behind_a_wait: HashSet<&StepId> = HashSet::new();
+    let (mut leaving, mut staying): (Vec<&Node>, Vec<&Node>) = Default::default();
+    for (node, status) in plan.steps().filter(|(_, status)| !status.has_succeeded()) {
+        if node.kind() == NodeKind::Wait
+            || reading.sealed.prerequisites(&node.id).iter().any(|needed| behind_a_wait.contains(needed))
+        {
+            behind_a_wait.insert(&node.id);
+        } else if node.kind().is_effect() && status == StepStatus::Pending {
+            if node.kind() == NodeKind::Disclosure { &mut leaving } else { &mut staying }.push(node);
+        }
+    }
+    leaving.extend(staying);
+    if leaving.is_empty() { "the wait".to_owned() } else { reading.counted(&leaving) }
+}
+
+fn edges(sealed: &Sealed) -> Vec<EdgeView> {
+    // Where an edge says that private evidence flows, it has come along declared or assumed edges from a private read.
+    let mut carries: HashSet<&StepId> = HashSet::new();
+    let mut sources: HashMap<&StepId, Vec<&StepId>> = HashMap::new();
+    sealed
+        .edges
+        .iter()
+        .filter(|edge| edge.kind == EdgeKind::DerivedFrom)
+        .for_each(|edge| sources.entry(&edge.to).or_default().push(&edge.from));
+    for node in &sealed.nodes {
+        if (node.kind() == NodeKind::Read && node.is_private())
+            || sources.get(&node.id).into_iter().flatten().any(|source| carries.contains(source))
+        {
+            carries.insert(&node.id);
+        }
+    }
+    let view = |edge: &contract::manifest::Edge| EdgeView {
+        from: edge.from.clone(),
+        to: edge.to.clone(),
+        kind: edge.kind,
+        assumed: edge.assumed,
+        private: edge.kind == EdgeKind::DerivedFrom && carries.contains(&edge.from),
+    };
+    sealed.edges.iter().filter(|edge| edge.plan.is_none()).map(view).collect()
+}
+
+/// Adds what only the plan's progress knows.
+fn annotate(review: &mut Review, plan: &Plan) {
+    let approved =
+        review.seats.iter().filter(|seat| matches!(seat.decision, Some((Choice::Approve, _)))).count();
+    let undoes = plan
+        .manifest
+        .iter()
+        .flat_map(|sealed| &sealed.edges)
+        .filter_map(|edge| Some((&edge.to, edge.plan.as_ref()?)));
+    let undoes: HashMap<&StepId, &PlanId> = undoes.collect();
+    for step in &mut review.steps {
+        step.stop = review
+            .plan
+            .stop
+            .as_ref()
+            .filter(|stop| stop.step.as_ref() == Some(&step.id))
+            .map(|stop| stop.sentence.clone());
+        match (step.kind, step.status) {
+            (NodeKind::Decision, StepStatus::Running) => {
+                step.caption = format!("{approved} of {} approved", review.seats.len())
+            }
+            (NodeKind::Decision, StepStatus::Done) => step.caption = "Approved".to_owned(),
+            (NodeKind::Decision, StepStatus::Failed) => step.caption = "Rejected".to_owned(),
+            (NodeKind::Decision, StepStatus::Blocked) => step.caption = "Not decided".to_owned(),
+            (NodeKind::Decision, _) => step.caption = "Asked after the wait".to_owned(),
+            _ => {}
+        }
+        if let Some(until) = plan.progress.waits.get(&step.id) {
+            step.caption = format!("Ends in {}", until.since(review.now).in_words());
+        }
+        if plan.progress.delay.as_ref().is_some_and(|delay| delay.is_held && delay.step == step.id) {
+            let text =
+                "Another plan did the same thing, and it is not yet known whether that happened".to_owned();
+            step.notes.insert(0, Note { label: "On hold".to_owned(), text, alert: true });
+        }
+        if let Some(other) = undoes.get(&step.id) {
+            step.notes.push(Note {
+                label: "Makes up for".to_owned(),
+                text: format!("A step of the earlier plan {other}"),
+                alert: false,
+            });
+        }
+    }
+}
+
+async fn alike(
+    db: &mut Db,
+    caller: &Caller,
+    plan: &Plan,
+    values: &Vault,
+    reading: &Reading<'_>,
+    now: Timestamp,
+) -> Result<Vec<AlikeView>> {
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let pending: Vec<&Node> = plan
+        .steps()
+        .filter(|(node, status)| node.kind().is_effect() && *status == StepStatus::Pending)
+        .map(|(node, _)| node)
+        .collect();
+    for node in pending {
+        let key = plan.alike_key(node, values);
+        if found.len() >= ALIKE_SHOWN || !seen.insert(key) {
+            continue;
+        }
+        let done = if node.kind() == NodeKind::Disclosure { "was sent" } else { "was made" };
+        for (phase, happened) in
+            [(Phase::Sent, "is still unconfirmed"), (Phase::Done, done), (Phase::Rejected, "was rejected")]
+        {
+            let Some((other, at)) = effects::latest(db, &plan.id, key, phase)
+                .await?
+                .filter(|(_, at)| now < *at + ALIKE_SHOWN_FOR || phase == Phase::Sent)
+            else {
+                continue;
+            };
+            let Some(other) = plans::get(db, &plan.workspace, &other).await? else { continue };
+            let whom = if node.effect().is_some_and(|effect| effect.recipients.is_empty()) {
+                "for the same record"
+            } else {
+                "to the same people"
+            };
+            let title = if caller.scope().includes(&other) {
+                other.summary.title
+            } else {
+                "Another owner's plan".to_owned()
+            };
+            let sentence = wording::capital(&format!("another {} {whom} {happened}", reading.noun(node)));
+            found.push(AlikeView {
+                step: node.id.clone(),
+                plan: other.id,
+                title,
+                state: other.state,
+                at,
+                sentence,
+            });
+        }
+    }
+    Ok(found)
+}

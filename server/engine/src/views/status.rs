@@ -1,0 +1,219 @@
+//! A plan's state, verdict, decisions and stop.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use contract::{
+    ids::{PlanId, RuleId},
+    manifest::{Node, Ruling, Sealed},
+    stop::Stop,
+    vault::{Slot, Vault},
+    view::*,
+    vocabulary::{Choice, Driver, NodeKind, PlanState, StepStatus},
+};
+
+use crate::{
+    Caller, Engine, Result, lock,
+    plan::Plan,
+    signals::Topic,
+    store::{decisions, decisions::Decision, people, vault, vault::Holder},
+    wording,
+};
+
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+impl Engine {
+    pub async fn status(&self, caller: &Caller, id: &PlanId) -> Result<PlanStatus> {
+        self.status_of(caller, &self.read_plan(caller, id).await?).await
+    }
+
+    /// Answers as soon as the plan has ended or it is the agent's turn, and at the latest after `wait`.
+    pub async fn wait_for(&self, caller: &Caller, id: &PlanId, wait: Duration) -> Result<PlanStatus> {
+        let mut signal = self.signals.listen(Topic::Plan(id.clone()));
+        let until = tokio::time::Instant::now() + wait.min(LONGEST_WAIT);
+        loop {
+            let plan = self.read_plan(caller, id).await?;
+            let is_agents_turn = plan.state == PlanState::Draft
+                || (plan.state == PlanState::Running
+                    && plan.is_driven_by_agent()
+                    && plan.progress.flight.is_none()
+                    && plan.next_for_server().is_none());
+            let left = until.saturating_duration_since(tokio::time::Instant::now());
+            if plan.state.has_ended()
+                || is_agents_turn
+                || left.is_zero()
+                || !self.listen(&mut signal, left).await
+            {
+                return self.status_of(caller, &plan).await;
+            }
+        }
+    }
+
+    /// The RFC 8785 text whose SHA-256 is the plan's digest.
+    pub async fn manifest(&self, caller: &Caller, id: &PlanId) -> Result<String> {
+        Ok(self.read_plan(caller, id).await?.sealed()?.text().to_owned())
+    }
+
+    pub(crate) async fn status_of(&self, caller: &Caller, plan: &Plan) -> Result<PlanStatus> {
+        let is_untouched = plan.progress.round <= 1
+            && !plan.progress.was_approved
+            && !plan.needs_manager()
+            && plan.progress.owners.len() <= 1;
+        let made = match plan.state {
+            PlanState::AwaitingApproval if is_untouched => Vec::new(),
+            _ => decisions::of_plan(&mut *self.store.read().await?, &plan.id).await?,
+        };
+        self.status_with(caller, plan, &made).await
+    }
+
+    pub(super) async fn status_with(
+        &self,
+        caller: &Caller,
+        plan: &Plan,
+        made: &[Decision],
+    ) -> Result<PlanStatus> {
+        let is_agent = caller.role().is_none();
+        let receipts = made
+            .iter()
+            .flat_map(|made| [Some(made.receipt), made.withdrawn.map(|(receipt, _)| receipt)])
+            .chain([plan.progress.stop_receipt]);
+        let mut slots: Vec<Slot> = receipts.flatten().map(Slot::reason).collect();
+        for (node, status) in plan.steps().filter(|_| is_agent) {
+            slots.extend(has_output(node, status).then(|| Slot::output(&node.id)));
+            slots.extend(
+                node.effect()
+                    .into_iter()
+                    .flat_map(|effect| &effect.edited)
+                    .map(|field| Slot::input(&node.id, field)),
+            );
+        }
+        let mut db = self.store.read().await?;
+        let values = vault::load_some(&mut db, Holder::Plan(&plan.id), &slots).await?;
+        let people = people::named(&mut db, made.iter().map(|made| &made.person).collect::<Vec<_>>()).await?;
+        drop(db);
+
+        let reason = |receipt: u64| reason_for(caller, &values, receipt);
+        let mut decisions = Vec::new();
+        for (made, by) in made
+            .iter()
+            .filter_map(|made| Some((made, people.iter().find(|person| person.id == made.person)?)))
+        {
+            let view = |decision, at, receipt| DecisionView {
+                by: by.clone(),
+                decision,
+                round: made.round,
+                at,
+                reason: reason(receipt),
+            };
+            decisions.push(view(made.choice, made.at, made.receipt));
+            decisions.extend(made.withdrawn.map(|(receipt, at)| view(Choice::Withdraw, at, receipt)));
+        }
+        decisions.sort_by_key(|decision| decision.at);
+        let (sealed, progress) = (plan.manifest.as_deref(), &plan.progress);
+        Ok(PlanStatus {
+            id: plan.id.clone(),
+            workspace: plan.workspace.clone(),
+            title: plan.summary.title.clone(),
+            state: plan.state,
+            digest: plan.digest,
+            round: progress.round,
+            review_url: self.review_url(plan),
+            agent: plan.agent.clone(),
+            driver: sealed.map_or(Driver::Server, |sealed| sealed.driver),
+            created_at: plan.created_at,
+            expires_at: progress.expires_at,
+            verdict: sealed.map(|sealed| self.verdict(sealed)),
+            decisions,
+            stop_reason: progress.stop.as_ref().map(|stop| stop.cause.reason()),
+            stop: progress.stop.as_ref().map(|stop| StopView {
+                cause: stop.cause,
+                step: stop.step.clone(),
+                sentence: stop_sentence(stop),
+                in_flight: stop.in_flight.clone(),
+                reason: progress.stop_receipt.and_then(reason),
+            }),
+            verification: progress.verification,
+            revises: sealed.and_then(|sealed| Some(sealed.revision.as_ref()?.of.clone())),
+            superseded_by: progress.superseded_by.clone(),
+            steps: plan
+                .steps()
+                .map(|(node, status)| step_progress(node, status, is_agent.then_some(&values)))
+                .collect(),
+            last_receipt: progress.last_receipt,
+        })
+    }
+
+    pub(super) fn review_url(&self, plan: &Plan) -> String {
+        format!("{}/w/{}/plans/{}", self.public_url, plan.workspace, plan.id)
+    }
+
+    fn verdict(&self, sealed: &Sealed) -> VerdictView {
+        let rulebook = lock(&self.rulebooks).get(&sealed.policy).cloned();
+        let view = |ruling: &Ruling| {
+            let rule = rulebook
+                .as_ref()
+                .and_then(|rulebook| rulebook.rules.get(&ruling.rule))
+                .cloned()
+                .unwrap_or_default();
+            let unexplained = || match &ruling.rule {
+                id if *id == RuleId::policy_error() => {
+                    "One of the workspace's rules could not be evaluated.".to_owned()
+                }
+                id if *id == RuleId::not_permitted() => "No rule of the workspace permits this.".to_owned(),
+                id if *id == RuleId::owner_approves() => {
+                    "No standing rule lets this run without its owner.".to_owned()
+                }
+                id => format!("The workspace's rule “{id}” applies."),
+            };
+            RuleView {
+                id: ruling.rule.clone(),
+                requirement: ruling.requirement,
+                why: rule.why.unwrap_or_else(unexplained),
+                way_forward: rule.way_forward,
+                steps: ruling.steps.clone(),
+                path: ruling.path.clone(),
+            }
+        };
+        VerdictView {
+            requirement: sealed.verdict.requirement,
+            rules: sealed.verdict.rulings.iter().map(view).collect(),
+        }
+    }
+}
+
+/// A reason is prose. It goes to the agent, and to the people who may see prose.
+pub(super) fn reason_for(caller: &Caller, values: &Vault, receipt: u64) -> Option<String> {
+    let entry = values.entry(&Slot::reason(receipt))?;
+    let role = caller.role().unwrap_or(contract::vocabulary::Role::Owner);
+    entry.value.as_str().filter(|_| entry.sensitivity.is_shown_to(role)).map(str::to_owned)
+}
+
+pub(super) fn stop_sentence(stop: &Stop) -> String {
+    let fields = stop.fields.iter().map(|field| wording::lower(&wording::label(field, None)));
+    match stop.fields.len() {
+        0 => stop.cause.meaning().to_owned(),
+        _ => format!("{} What differs: {}.", stop.cause.meaning(), wording::list(fields, 5)),
+    }
+}
+
+/// An inference's slot holds the agent's own words, which may be private.
+fn has_output(node: &Node, status: StepStatus) -> bool {
+    status.has_succeeded() && (node.kind() == NodeKind::Read || node.kind().is_effect())
+}
+
+fn step_progress(node: &Node, status: StepStatus, for_agent: Option<&Vault>) -> StepProgress {
+    let Some(values) = for_agent else {
+        return StepProgress { id: node.id.clone(), status, edited: BTreeMap::new(), output: None };
+    };
+    let edited = node.effect().into_iter().flat_map(|effect| &effect.edited).map(|field| {
+        let value = match node.input.get(field) {
+            Some(contract::manifest::Term::Value(value)) => Some(value),
+            _ => values
+                .entry(&Slot::input(&node.id, field))
+                .filter(|entry| entry.sensitivity != contract::vault::Sensitivity::Private)
+                .map(|entry| &entry.value),
+        };
+        (field.clone(), value.cloned().unwrap_or_default())
+    });
+    let output = values.value(&Slot::output(&node.id)).filter(|_| has_output(node, status)).cloned();
+    StepProgress { id: node.id.clone(), status, edited: edited.collect(), output }
+}
