@@ -1,0 +1,88 @@
+//! Calls on a workspace: its lists, its emergency stops, and who may do what.
+
+use axum::{Json, http::StatusCode};
+use contract::{
+    authority::Grant,
+    time::Timestamp,
+    view::{Directory, Inbox, Page, ReceiptView},
+    vocabulary::Role,
+};
+use engine::{Administrator::Admin, ReceiptQuery};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    Answer,
+    extract::{Body, Call, OfAgent, Params, Reason},
+};
+
+pub async fn inbox(call: Call) -> Answer<Json<Inbox>> {
+    Ok(Json(call.engine.inbox(&call.caller).await?))
+}
+
+pub async fn receipts(call: Call, Params(query): Params<ReceiptQuery>) -> Answer<Json<Page<ReceiptView>>> {
+    Ok(Json(call.engine.receipts(&call.caller, &query).await?))
+}
+
+pub async fn directory(call: Call) -> Answer<Json<Directory>> {
+    Ok(Json(call.engine.directory(&call.caller).await?))
+}
+
+pub async fn stop(
+    call: Call,
+    OfAgent(agent): OfAgent,
+    Body(Reason { reason }): Body<Reason>,
+) -> Answer<Json<Value>> {
+    let ended = call.engine.emergency_stop(&call.caller, agent.as_ref(), &reason).await?;
+    Ok(Json(json!({"stopped": true, "plans": ended})))
+}
+
+pub async fn lift_stop(
+    call: Call,
+    OfAgent(agent): OfAgent,
+    Body(Reason { reason }): Body<Reason>,
+) -> Answer<Json<Value>> {
+    call.engine.lift_stop(&call.caller, agent.as_ref(), &reason).await?;
+    Ok(Json(json!({"stopped": false})))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Membership {
+    email: String,
+    /// `null` removes the person. It must be given, so that leaving it out removes nobody.
+    #[serde(deserialize_with = "Option::deserialize")]
+    role: Option<Role>,
+}
+
+pub async fn set_role(call: Call, Body(Membership { email, role }): Body<Membership>) -> Answer<StatusCode> {
+    call.engine.change_role(Admin(&call.caller), &email, role).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn set_grant(call: Call, agent: OfAgent, Body(grant): Body<Grant>) -> Answer<StatusCode> {
+    call.engine.set_grant(Admin(&call.caller), &agent.required()?, Some(grant)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn revoke_grant(call: Call, agent: OfAgent) -> Answer<StatusCode> {
+    call.engine.set_grant(Admin(&call.caller), &agent.required()?, None).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewDelegation {
+    email: String,
+    expires_at: Option<Timestamp>,
+}
+
+pub async fn delegate(call: Call, agent: OfAgent, Body(new): Body<NewDelegation>) -> Answer<StatusCode> {
+    call.engine.delegate(Admin(&call.caller), &agent.required()?, &new.email, new.expires_at).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn revoke_delegation(call: Call, agent: OfAgent) -> Answer<StatusCode> {
+    call.engine.revoke_delegation(&call.caller, &agent.required()?).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,162 @@
+//! `countersign init`, `person` and `agent`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Subcommand};
+use contract::{
+    ids::{AgentId, WorkspaceId},
+    json::{self, LargeNumbers},
+    problem::{Problem, read_fields},
+    vocabulary::Role,
+};
+use engine::{Administrator::Operator, Clock, Engine, NewAgent, NewPerson, new_secret};
+use serde_json::json;
+
+use super::{Location, print};
+use crate::installation::{Installation, parse_file};
+
+#[derive(Args)]
+pub struct InWorkspace {
+    #[command(flatten)]
+    location: Location,
+    /// The workspace's id, as it stands in addresses
+    #[arg(long, env = "COUNTERSIGN_WORKSPACE", value_name = "ID")]
+    workspace: WorkspaceId,
+    /// Print one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+pub struct InitOptions {
+    #[command(flatten)]
+    place: InWorkspace,
+    /// The workspace's name, for people
+    #[arg(long)]
+    name: Option<String>,
+    /// The first admin's email address
+    #[arg(long, value_name = "EMAIL")]
+    admin: String,
+}
+
+#[derive(Subcommand)]
+pub enum PersonCommand {
+    /// Add a person and print their password, or give one who exists another role
+    Add {
+        #[command(flatten)]
+        place: InWorkspace,
+        #[arg(long)]
+        email: String,
+        #[arg(long)]
+        name: Option<String>,
+        /// owner, manager, compliance or admin
+        #[arg(long)]
+        role: Role,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum AgentCommand {
+    /// Add an agent and print its token
+    Add {
+        #[command(flatten)]
+        place: InWorkspace,
+        #[arg(long)]
+        name: AgentId,
+        /// The email address of the person whom it acts for
+        #[arg(long, value_name = "EMAIL")]
+        acts_for: String,
+        /// A JSON file that says what it may do, such as {"operations": ["crm.*"]}
+        #[arg(long, value_name = "FILE")]
+        grant: PathBuf,
+    },
+}
+
+async fn open(installation: &Installation) -> Result<Engine> {
+    Engine::open(&installation.database_url()?, "", Clock::system()).await.context("cannot open the database")
+}
+
+impl InWorkspace {
+    async fn open(&self) -> Result<(Installation, Engine)> {
+        let installation = self.location.existing()?;
+        let engine = open(&installation).await?;
+        ensure!(
+            engine.workspaces().await?.contains(&self.workspace),
+            "there is no workspace `{}`; make it with `countersign init`",
+            self.workspace
+        );
+        Ok((installation, engine))
+    }
+
+    async fn add_person(&self, engine: &Engine, email: &str, name: Option<&str>, role: Role) -> Result<()> {
+        let password = new_secret("")?;
+        let (_, is_new) = engine
+            .add_person(Operator(&self.workspace), NewPerson { email, name, role, password: &password })
+            .await?;
+        let workspace = &self.workspace;
+        match (self.json, is_new) {
+            (true, _) => print(
+                json!({"workspace": workspace, "email": email, "role": role, "password": is_new.then_some(password)}),
+            ),
+            (false, true) => print(format!(
+                "{email} is now {role} in {workspace}. Their password is shown only this once:\n\n  {password}\n"
+            )),
+            (false, false) => print(format!(
+                "{email} is now {role} in {workspace}, with the password that they already have."
+            )),
+        }
+    }
+}
+
+pub async fn init(InitOptions { place, name, admin }: InitOptions) -> Result<()> {
+    let installation = place.location.installation();
+    installation.create()?;
+    let catalogs = installation.workspace_folder(&place.workspace).join("catalogs");
+    std::fs::create_dir_all(&catalogs)?;
+    let engine = open(&installation).await?;
+    engine.create_workspace(&place.workspace, name.as_deref().unwrap_or(place.workspace.as_str())).await?;
+    place.add_person(&engine, &admin, None, Role::Admin).await?;
+    engine.shut_down().await;
+    if !place.json {
+        print(format!(
+            "Next, put a catalog in {}, add people and an agent, and run `countersign serve`.",
+            catalogs.display()
+        ))?;
+    }
+    Ok(())
+}
+
+pub async fn person(PersonCommand::Add { place, email, name, role }: PersonCommand) -> Result<()> {
+    let (_, engine) = place.open().await?;
+    place.add_person(&engine, &email, name.as_deref(), role).await?;
+    engine.shut_down().await;
+    Ok(())
+}
+
+pub async fn agent(AgentCommand::Add { place, name, acts_for, grant }: AgentCommand) -> Result<()> {
+    let read = |text: &str| {
+        read_fields(
+            &json::parse(text.as_bytes(), LargeNumbers::Refuse).map_err(|fault| Problem::from(&fault))?,
+            "",
+        )
+    };
+    let grant = parse_file(&grant, None, read)?;
+    let (installation, engine) = place.open().await?;
+    // The grant is checked against the catalogs. Nothing is called, so no credential is needed.
+    engine
+        .configure(&place.workspace, installation.setup(&place.workspace, |_| Some("unused".to_owned()))?)
+        .await?;
+    let token = new_secret("csa_")?;
+    engine
+        .add_agent(
+            Operator(&place.workspace),
+            NewAgent { id: &name, acts_for: &acts_for, grant, token: &token },
+        )
+        .await?;
+    engine.shut_down().await;
+    if place.json {
+        return print(json!({"workspace": place.workspace, "agent": name, "token": token}));
+    }
+    print(format!("{name} now acts for {acts_for}. Its token is shown only this once:\n\n  {token}\n"))
+}

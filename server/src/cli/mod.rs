@@ -1,0 +1,98 @@
+//! The command line.
+
+mod accounts;
+mod digest;
+mod servers;
+
+use std::{
+    io::{IsTerminal, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use crate::installation::Installation;
+
+/// Review, approve and watch what AI agents do.
+#[derive(Parser)]
+#[command(name = "countersign", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start a server with a fictional CRM, people and plans to review
+    Demo(servers::DemoOptions),
+    /// Set up a workspace and its first admin
+    Init(accounts::InitOptions),
+    /// Start the server of an installation
+    Serve(servers::ServeOptions),
+    /// Add people and set their roles
+    #[command(subcommand)]
+    Person(accounts::PersonCommand),
+    /// Add agents
+    #[command(subcommand)]
+    Agent(accounts::AgentCommand),
+    /// Print the digest of a manifest, offline
+    Digest {
+        /// A JSON file, or - for standard input
+        manifest: PathBuf,
+    },
+}
+
+#[derive(Args)]
+struct Location {
+    /// The installation's folder
+    #[arg(long, env = "COUNTERSIGN_DATA", value_name = "DIR", default_value = "countersign-data")]
+    data: PathBuf,
+    /// A postgres:// URL. Left out, SQLite in the folder
+    #[arg(long, env = "COUNTERSIGN_DATABASE", value_name = "URL", hide_env_values = true)]
+    database: Option<String>,
+}
+
+impl Location {
+    fn installation(&self) -> Installation {
+        Installation::at(&self.data, self.database.clone())
+    }
+
+    fn existing(&self) -> Result<Installation> {
+        let installation = self.installation();
+        anyhow::ensure!(
+            installation.exists(),
+            "{} holds no installation; run `countersign init` first, or name its folder with --data",
+            self.data.display()
+        );
+        Ok(installation)
+    }
+}
+
+/// Unlike `println!`, it does not panic on a closed pipe.
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    let mut output = std::io::stdout().lock();
+    Ok(writeln!(output, "{text}").and_then(|()| output.flush())?)
+}
+
+pub async fn run() -> Result<ExitCode> {
+    let command = Cli::parse().command;
+    let filter =
+        EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| "warn,countersign=info".into());
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .init();
+    match command {
+        Command::Demo(options) => servers::demo(options).await?,
+        Command::Serve(options) => servers::serve(options).await?,
+        Command::Init(options) => accounts::init(options).await?,
+        Command::Person(command) => accounts::person(command).await?,
+        Command::Agent(command) => accounts::agent(command).await?,
+        Command::Digest { manifest } => digest::digest(&manifest)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

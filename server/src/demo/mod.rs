@@ -1,0 +1,99 @@
+//! The demo: a server, the sandbox CRM, and fictional people, agents and plans.
+
+mod cast;
+mod controls;
+mod plans;
+
+use std::{net::SocketAddr, path::PathBuf, sync::Arc};
+
+use anyhow::{Context, Result, ensure};
+use axum::serve::ListenerExt;
+pub use cast::{Access, SignIn};
+use contract::ids::WorkspaceId;
+pub use controls::Demo;
+use engine::{Catalog, CatalogFile, Clock, Engine};
+use sandbox::Sandbox;
+use tokio::task::JoinHandle;
+
+use crate::{
+    installation::Installation,
+    serve::{Server, bind},
+};
+
+pub const CRM_CATALOG: &str = include_str!("../../../fixtures/crm.toml");
+
+pub struct Options {
+    pub listen: SocketAddr,
+    pub data: PathBuf,
+    pub database: Option<String>,
+    pub clock: Clock,
+    /// Whether a new demo starts with plans to review.
+    pub with_plans: bool,
+}
+
+pub struct RunningDemo {
+    pub access: Access,
+    pub engine: Engine,
+    crm_token: String,
+    server: Server,
+    crm: JoinHandle<std::io::Result<()>>,
+}
+
+fn with_crm(mut catalog: Catalog, text: &str, url: &str, token: &str) -> Result<Catalog> {
+    let mut file = CatalogFile::parse(text)?;
+    url.clone_into(&mut file.connection.url);
+    catalog.add(file, |_| Some(token.to_owned()))?;
+    Ok(catalog)
+}
+
+impl RunningDemo {
+    pub async fn start(Options { listen, data, database, clock, with_plans }: Options) -> Result<Self> {
+        ensure!(
+            listen.ip().is_loopback(),
+            "the demo listens on loopback only; use --listen 127.0.0.1:{}",
+            listen.port()
+        );
+        let listener = bind(listen).await?;
+        let url = format!("http://{}", listener.local_addr()?);
+        let installation = Installation::at(&data, database);
+        let secrets = cast::Secrets::of(&installation)?;
+
+        let crm_token = secrets.derive("crm");
+        let crm = Sandbox::open(&installation.path("sandbox.db"), &crm_token)
+            .await
+            .context("cannot open the sandbox CRM")?;
+        let crm_listener = bind(SocketAddr::new(listen.ip(), 0)).await?;
+        let crm_url = format!("http://{}", crm_listener.local_addr()?);
+        let crm = tokio::spawn(
+            axum::serve(crm_listener.tap_io(|connection| _ = connection.set_nodelay(true)), crm.router())
+                .into_future(),
+        );
+
+        let engine = Engine::open(&installation.database_url()?, &url, clock)
+            .await
+            .context("cannot open the database")?;
+        let workspace: WorkspaceId = cast::WORKSPACE.parse()?;
+        // A policy, settings or a catalog in the demo's folder are honoured, so that they can be tried out.
+        let mut setup = installation.setup(&workspace, |name| std::env::var(name).ok())?;
+        setup.catalog = with_crm(setup.catalog, CRM_CATALOG, &crm_url, &crm_token)?;
+        engine.configure(&workspace, setup).await?;
+        let access = cast::assemble(&engine, &workspace, &secrets, url, crm_url).await?;
+
+        let demo = Arc::new(Demo::new(&engine, &access, secrets)?);
+        let server = Server::start(listener, engine.clone(), access.url.parse()?, Some(demo.clone())).await?;
+        if with_plans {
+            demo.play_opening().await.context("cannot make the demo's plans")?;
+        }
+        Ok(Self { access, engine, crm_token, server, crm })
+    }
+
+    /// A catalog for this demo's CRM, from another version of its file.
+    pub fn catalog(&self, text: &str) -> Result<Catalog> {
+        with_crm(Catalog::default(), text, &self.access.crm_url, &self.crm_token)
+    }
+
+    pub async fn stop(self) {
+        self.server.stop().await;
+        self.crm.abort();
+    }
+}

@@ -1,0 +1,124 @@
+//! An installation's folder: its database, and each workspace's catalogs, policy and settings.
+
+use std::{
+    fs,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow};
+use contract::ids::WorkspaceId;
+use engine::{Catalog, CatalogFile, DEFAULT_POLICY, Policy, Settings, Setup};
+use url::Url;
+
+pub struct Installation {
+    folder: PathBuf,
+    database: Option<String>,
+}
+
+impl Installation {
+    /// Without a `database` URL, it is SQLite in the folder.
+    pub fn at(folder: &Path, database: Option<String>) -> Self {
+        Self { folder: folder.to_owned(), database }
+    }
+
+    /// Makes the folder, for its owner's eyes only: the database holds the vault.
+    pub fn create_folder(&self) -> Result<()> {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder
+            .recursive(true)
+            .create(&self.folder)
+            .with_context(|| format!("cannot create {}", self.folder.display()))
+    }
+
+    pub fn create(&self) -> Result<()> {
+        self.create_folder()?;
+        // The folder may have existed with wider permissions. SQLite gives its side files those of the database.
+        if self.database.is_none() {
+            write_private(&self.path("countersign.db"), "")?;
+        }
+        Ok(())
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folder.join("workspaces").is_dir()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    pub fn database_url(&self) -> Result<String> {
+        match &self.database {
+            Some(url) if url.starts_with("sqlite:") && !url.contains('?') => Ok(format!("{url}?mode=rwc")),
+            Some(url) => Ok(url.clone()),
+            None => {
+                let file = Url::from_file_path(std::path::absolute(self.path("countersign.db"))?);
+                Ok(format!(
+                    "sqlite://{}?mode=rwc",
+                    file.map_err(|()| anyhow!("the folder's path cannot name a database"))?.path()
+                ))
+            }
+        }
+    }
+
+    pub fn workspace_folder(&self, workspace: &WorkspaceId) -> PathBuf {
+        self.folder.join("workspaces").join(workspace.as_str())
+    }
+
+    /// `secret` gives the value of an environment variable that a catalog names.
+    pub fn setup(&self, workspace: &WorkspaceId, secret: impl Fn(&str) -> Option<String>) -> Result<Setup> {
+        let folder = self.workspace_folder(workspace);
+        let mut catalog = Catalog::default();
+        let mut files: Vec<PathBuf> = match fs::read_dir(folder.join("catalogs")) {
+            Ok(entries) => entries.map(|entry| entry.map(|entry| entry.path())).collect::<Result<_, _>>()?,
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            Err(error) => {
+                return Err(error).with_context(|| format!("cannot read {}/catalogs", folder.display()));
+            }
+        };
+        files.retain(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")));
+        files.sort();
+        for file in files {
+            parse_file(&file, None, |text| catalog.add(CatalogFile::parse(text)?, &secret))?;
+        }
+        Ok(Setup {
+            catalog,
+            policy: parse_file(&folder.join("policy.cedar"), Some(DEFAULT_POLICY), Policy::parse)?,
+            settings: parse_file(&folder.join("settings.toml"), Some(""), Settings::parse)?,
+        })
+    }
+}
+
+/// A file that is absent reads as `default`, if there is one.
+pub fn parse_file<T, E: Into<anyhow::Error>>(
+    file: &Path,
+    default: Option<&str>,
+    parse: impl FnOnce(&str) -> Result<T, E>,
+) -> Result<T> {
+    let text = match (fs::read_to_string(file), default) {
+        (Err(error), Some(default)) if error.kind() == ErrorKind::NotFound => Ok(default.to_owned()),
+        (Err(error), _) if error.kind() == ErrorKind::InvalidData => {
+            Err(anyhow!("this is not UTF-8 text; save it as UTF-8"))
+        }
+        (text, _) => text.map_err(Into::into),
+    };
+    text.and_then(|text| parse(&text).map_err(Into::into)).with_context(|| file.display().to_string())
+}
+
+/// Writes a file that only its owner can read, unless it exists.
+pub fn write_private(file: &Path, content: &str) -> Result<()> {
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    match options.write(true).create_new(true).open(file) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        opened => opened
+            .and_then(|mut opened| {
+                std::io::Write::write_all(&mut opened, content.as_bytes()).and_then(|()| opened.sync_all())
+            })
+            .with_context(|| format!("cannot write {}", file.display())),
+    }
+}

@@ -1,0 +1,14 @@
+//! The server: routes, sign-in and the command line, all thin over the engine.
+
+#![recursion_limit = "256"]
+
+mod api;
+mod assets;
+mod auth;
+pub mod cli;
+pub mod demo;
+mod guard;
+mod installation;
+mod pages;
+pub mod serve;
+mod state;
