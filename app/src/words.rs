@@ -3,7 +3,7 @@
 use contract::{
     time::{Span, Timestamp},
     view::{EdgeView, StepView},
-    vocabulary::{EdgeKind, NodeKind, PlanState, Recovery, Role, StepStatus},
+    vocabulary::{EdgeKind, EffectClass, NodeKind, PlanState, Recovery, Role, StepStatus},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,12 +75,15 @@ pub fn status(step: &StepView) -> Status {
     Status { word, tone, is_moot: step.status == StepStatus::Blocked && step.stop.is_none() }
 }
 
-pub fn recovery(recovery: Recovery) -> (&'static str, Tone) {
-    match recovery {
+pub fn recovery(step: &StepView) -> Option<(&'static str, Tone)> {
+    Some(match step.recovery? {
         Recovery::Reversible => ("Can be undone", Tone::Neutral),
-        Recovery::Compensable => ("Can be made up for", Tone::Caution),
+        Recovery::Compensable => ("Can be put right later", Tone::Neutral),
+        Recovery::Irreversible if step.effects.contains(&EffectClass::Message) => {
+            ("Cannot be recalled", Tone::Danger)
+        }
         Recovery::Irreversible => ("Cannot be undone", Tone::Danger),
-    }
+    })
 }
 
 /// Read along the arrow.

@@ -35,7 +35,7 @@ pub fn render(
                 <a href=links.page("receipts")>"Show all receipts"</a>
             }
             .into_any(),
-            None => "Every read, decision and effect leaves one. None holds the text of a message or a note."
+            None => "Every read, decision and action leaves one. None holds the text of a message or a note."
                 .into_any(),
         };
         let rows = receipts.items.iter().map(|receipt| row(receipt, links)).collect_view();

@@ -1,6 +1,55 @@
-pub fn router() -> axum::Router<crate::state::AppState> {
-    axum::Router::new()
+//! The console's pages and forms. Each handler asks the engine and hands the view to `app`.
+
+mod decisions;
+mod demo;
+mod emergency;
+mod fields;
+mod lists;
+mod reveal;
+mod review;
+mod revisions;
+mod sign_in;
+mod visit;
+
+use app::links;
+use axum::{
+    Router,
+    response::{IntoResponse, Response},
+    routing::{get, post},
+};
+use contract::problem::Problem;
+
+use self::visit::Failure;
+use crate::state::AppState;
+
+pub fn router() -> Router<AppState> {
+    let plan = Router::new()
+        .route("/", get(review::show))
+        .route("/decide", post(decisions::decide).get(review::return_to))
+        .route("/stop", post(decisions::stop).get(review::return_to))
+        .route("/reassign", post(decisions::reassign).get(review::return_to))
+        .route("/acknowledge", post(decisions::acknowledge).get(review::return_to))
+        .route("/refresh", post(revisions::refresh).get(review::return_to))
+        .route("/edit", get(revisions::edit_form).post(revisions::edit))
+        .route("/drop/{step}", get(revisions::drop_form).post(revisions::drop_step))
+        .route("/reveal", get(reveal::ask).post(reveal::show))
+        .route("/demo/stale", post(demo::make_stale).get(review::return_to));
+    let workspace = Router::new()
+        .route("/", get(lists::home))
+        .route("/plans", get(lists::plans))
+        .route("/receipts", get(lists::receipts))
+        .route("/directory", get(lists::directory))
+        .route("/stop", get(emergency::ask::<false>).post(emergency::apply::<false>))
+        .route("/lift", get(emergency::ask::<true>).post(emergency::apply::<true>))
+        .route("/demo/propose", post(demo::propose).get(lists::home))
+        .nest("/plans/{plan}", plan);
+    Router::new()
+        .route("/", get(sign_in::start))
+        .route(links::SIGN_IN, get(sign_in::form).post(sign_in::submit))
+        .route(links::SIGN_OUT, post(sign_in::sign_out))
+        .nest("/w/{workspace}", workspace)
 }
-pub async fn not_found() -> axum::http::StatusCode {
-    axum::http::StatusCode::NOT_FOUND
+
+pub async fn not_found() -> Response {
+    Failure::from(Problem::no_such("page")).into_response()
 }

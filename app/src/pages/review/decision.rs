@@ -30,7 +30,7 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
     });
     let refresh = (may.refresh && !plan.state.has_ended()).then(|| {
         let button =
-            post_button(links.action("refresh"), "button", "Refresh evidence", hidden("digest", digest));
+            post_button(links.action("refresh"), "link small", "Refresh evidence", hidden("digest", digest));
         view! { <div id="refresh">{button}</div> }
     });
     let expiry = plan.expires_at.filter(|_| is_open).map(|at| {
@@ -50,7 +50,6 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
                 {edit}
                 {may.withdraw.then(|| withdraw(review, typed(Attempt::Withdraw)))}
                 {(may.stop && !may.decide).then(|| stop(review, typed(Attempt::Stop)))}
-                {refresh}
                 {(may.reassign && !review.reassign_to.is_empty()).then(|| reassign(review, refusal))}
             </div>
             <div id="binding" class="muted small">
@@ -59,6 +58,7 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
                     <a class="quiet" href=links.api("manifest")>{short_digest(digest)}</a>
                 </p>
                 {expiry}
+                {refresh}
             </div>
         </section>
     };

@@ -45,7 +45,7 @@ fn card(step: &StepView, review: &Review) -> AnyView {
             <header>
                 <span class=format!("mark {}", step.kind)></span>
                 <h2>{step.title.clone()}</h2>
-                {step.recovery.map(|recovery| pill(words::recovery(recovery)))}
+                {words::recovery(step).map(pill)}
                 {progress(step)}
             </header>
             <p class="muted small">{context(step)}</p>
@@ -77,7 +77,7 @@ fn group(first: &StepView, steps: &[&StepView], review: &Review) -> AnyView {
             <header>
                 <span class="mark mutation"></span>
                 <h2>{format!("{} changes of one kind", steps.len())}</h2>
-                {first.recovery.map(|recovery| pill(words::recovery(recovery)))}
+                {words::recovery(first).map(pill)}
             </header>
             {members.collect_view()}
         </article>

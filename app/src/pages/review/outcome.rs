@@ -90,8 +90,8 @@ pub fn verdict_of(decision: &DecisionView) -> String {
 fn verified(review: &Review) -> &'static str {
     match review.plan.verification {
         _ if !review.steps.iter().any(|step| step.kind.is_effect()) => "It only read, and changed nothing.",
-        Some(Verification::Partial) => "Not every effect can be read back. Those that can are as approved.",
-        Some(Verification::Passed) => "Each effect was read back, and is exactly as approved.",
+        Some(Verification::Partial) => "Not every action can be read back. Those that can are as approved.",
+        Some(Verification::Passed) => "Each action was read back, and is exactly as approved.",
         None => "",
     }
 }
@@ -115,7 +115,7 @@ fn tally(review: &Review) -> AnyView {
     let done = effects().filter(|step| step.status.has_succeeded()).count();
     let in_doubt =
         effects().filter(|step| step.status.is_in_flight() || step.status == StepStatus::Mismatch).count();
-    let all = words::count(effects().count(), "effect");
+    let all = words::count(effects().count(), "action");
     let text = match (done, in_doubt) {
         (0, 0) => "Nothing was changed or sent.".to_owned(),
         (_, 0) => format!("Done: {done} of {all}. Nothing more will run."),

@@ -24,7 +24,7 @@ pub fn card(review: &Review, options: &Options) -> AnyView {
     let page = PlanLinks::to(&review.plan).review();
     let sources = Sources::in_plan(review);
     let content = if review.steps.is_empty() {
-        empty_state("No steps yet", "They appear here as the agent adds them.")
+        empty_state("No steps yet", "They appear here when the agent submits the plan.")
     } else if options.as_list {
         let items = review.steps.iter().map(|step| {
             let current = selected.is_some_and(|selected| selected.id == step.id).then_some("true");

@@ -1,7 +1,7 @@
 //! What the plan is, and the five answers that a reviewer needs first.
 
 use contract::{
-    view::{Review, Tile},
+    view::{Review, Shown, Tile},
     vocabulary::PlanState,
 };
 use leptos::prelude::*;
@@ -17,6 +17,8 @@ pub fn heading(review: &Review) -> AnyView {
     let state =
         if review.may.decide { ("Needs your approval", Tone::Caution) } else { words::state(plan.state) };
     let accounts = (!review.subjects.is_empty()).then(|| view! { <li>{review.subjects.join(", ")}</li> });
+    let purpose = (review.purpose != Shown::Nothing)
+        .then(|| view! { <li>"Stated purpose: "{values::quoted(&review.purpose, review)}</li> });
     view! {
         <div id="heading" class="lead">
             <div class="heading">
@@ -29,7 +31,7 @@ pub fn heading(review: &Review) -> AnyView {
                     {format!("Proposed by {} for {}, ", plan.agent, review.on_behalf_of.name)}
                     {time(plan.created_at, Precision::Minute)}
                 </li>
-                <li>"Stated purpose: "{values::quoted(&review.purpose, review)}</li>
+                {purpose}
             </ul>
         </div>
     }

@@ -1,0 +1,48 @@
+//! Approving, rejecting, withdrawing, stopping, reassigning and taking note.
+
+use app::pages::review::Attempt;
+use contract::vocabulary::Choice;
+use engine::{DecisionRequest, Reassignment};
+
+use super::{
+    fields::Form,
+    review::conclude,
+    visit::{Answer, PlanVisit},
+};
+
+pub async fn decide(visit: PlanVisit, Form(form): Form) -> Answer {
+    let request = DecisionRequest {
+        digest: form.required("digest")?,
+        round: form.required("round")?,
+        decision: form.required("decision")?,
+        reason: form.optional("reason")?,
+        looked_at: form.optional("looked_at")?,
+    };
+    let attempt = match request.decision {
+        Choice::Approve => Attempt::Approve,
+        Choice::Reject => Attempt::Reject,
+        Choice::Withdraw => Attempt::Withdraw,
+    };
+    let result = visit.engine.decide(&visit.caller, &visit.plan, request).await;
+    conclude(&visit, attempt, &form, result).await
+}
+
+pub async fn stop(visit: PlanVisit, Form(form): Form) -> Answer {
+    let result = visit.engine.stop_plan(&visit.caller, &visit.plan, form.text("reason")).await;
+    conclude(&visit, Attempt::Stop, &form, result).await
+}
+
+pub async fn reassign(visit: PlanVisit, Form(form): Form) -> Answer {
+    let request = Reassignment {
+        from: form.optional("from")?,
+        to: form.required("to")?,
+        reason: form.text("reason").into(),
+    };
+    let result = visit.engine.reassign(&visit.caller, &visit.plan, request).await;
+    conclude(&visit, Attempt::Reassign, &form, result).await
+}
+
+pub async fn acknowledge(visit: PlanVisit, Form(form): Form) -> Answer {
+    let result = visit.engine.acknowledge(&visit.caller, &visit.plan).await;
+    conclude(&visit, Attempt::Other, &form, result).await
+}

@@ -1,0 +1,67 @@
+//! The fields of a query or a posted form.
+
+use std::{convert::Infallible, str::FromStr};
+
+use app::hidden_characters;
+use axum::{
+    body::Bytes,
+    extract::{FromRequest, FromRequestParts, Request},
+    http::request::Parts,
+};
+use contract::problem::{Code, Problem};
+
+use super::visit::Failure;
+
+pub struct Fields(pub Vec<(String, String)>);
+
+impl Fields {
+    fn parse(encoded: &[u8]) -> Self {
+        // Browsers send every line break as CRLF, which would make untouched text look edited.
+        let as_typed = |text: &str| hidden_characters::restore(&text.replace("\r\n", "\n"));
+        Self(
+            url::form_urlencoded::parse(encoded).map(|(name, text)| (name.into(), as_typed(&text))).collect(),
+        )
+    }
+
+    /// Empty if the field is missing.
+    pub fn text(&self, name: &str) -> &str {
+        self.0.iter().find(|(key, _)| key == name).map_or("", |(_, text)| text)
+    }
+
+    pub fn optional<T: FromStr>(&self, name: &str) -> Result<Option<T>, Problem> {
+        if self.text(name).is_empty() { Ok(None) } else { self.required(name).map(Some) }
+    }
+
+    pub fn required<T: FromStr>(&self, name: &str) -> Result<T, Problem> {
+        self.text(name).parse().map_err(|_| {
+            Code::InvalidValue.because(
+                format!("The request’s “{name}” is missing or not valid."),
+                "Go back and reload the page.",
+            )
+        })
+    }
+}
+
+pub struct Query(pub Fields);
+
+impl<S: Sync> FromRequestParts<S> for Query {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self(Fields::parse(parts.uri.query().unwrap_or_default().as_bytes())))
+    }
+}
+
+pub struct Form(pub Fields);
+
+impl<S: Send + Sync> FromRequest<S> for Form {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
+        let body = Bytes::from_request(request, state).await.map_err(|_| {
+            Code::TooLarge
+                .because("The form was too large, or did not arrive whole.", "Go back and shorten it.")
+        })?;
+        Ok(Self(Fields::parse(&body)))
+    }
+}

@@ -1,0 +1,45 @@
+//! The review page, which is also the answer to any of its forms that is refused.
+
+use app::pages::review::{self, Attempt, Options, Refusal};
+use axum::response::Response;
+use contract::problem::Problem;
+
+use super::{
+    fields::{Fields, Query},
+    visit::{Answer, PlanVisit, page, see_other},
+};
+
+pub async fn show(visit: PlanVisit, Query(query): Query) -> Answer {
+    let options = Options {
+        step: query.text("step").parse().ok(),
+        as_list: query.text("view") == "list",
+        was_made_stale: query.text("demo") == "stale",
+        refusal: None,
+    };
+    Ok(page(None, review::render(&visit.shell, &visit.review().await?, &options)))
+}
+
+/// A form's address, opened after signing in again or from the history, leads to the plan and does nothing.
+pub async fn return_to(visit: PlanVisit) -> Response {
+    see_other(&visit.plan_links().review())
+}
+
+pub async fn refuse(visit: &PlanVisit, attempt: Attempt, form: &Fields, problem: Problem) -> Answer {
+    let people = ["from", "to"].into_iter().filter_map(|name| form.text(name).parse().ok()).collect();
+    let refusal = Refusal { attempt, problem: problem.clone(), reason: form.text("reason").into(), people };
+    let options = Options { refusal: Some(refusal), ..Options::default() };
+    Ok(page(Some(&problem), review::render(&visit.shell, &visit.review().await?, &options)))
+}
+
+/// Back to the plan, with the refusal if there was one.
+pub async fn conclude<T>(
+    visit: &PlanVisit,
+    attempt: Attempt,
+    form: &Fields,
+    result: engine::Result<T>,
+) -> Answer {
+    match result.map(drop) {
+        Ok(()) => Ok(see_other(&visit.plan_links().review())),
+        Err(error) => refuse(visit, attempt, form, error.problem()).await,
+    }
+}

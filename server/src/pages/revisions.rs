@@ -1,0 +1,95 @@
+//! Editing values, dropping a step and refreshing the evidence. Each makes a new revision and leads to it.
+
+use app::pages::{self, review::Attempt};
+use contract::{
+    ids::{PlanId, StepId},
+    problem::{Code, Problem},
+    view::Review,
+};
+use engine::{Change, Edit, NewValue};
+
+use super::{
+    fields::{Fields, Form},
+    review::refuse,
+    visit::{Answer, PlanVisit, page, see_other},
+};
+
+pub async fn refresh(visit: PlanVisit, Form(form): Form) -> Answer {
+    match revise(&visit, &form, Vec::new(), Vec::new()).await {
+        Ok(revision) => Ok(see_other(&visit.links().plan(&revision).review())),
+        Err(problem) => refuse(&visit, Attempt::Other, &form, problem).await,
+    }
+}
+
+pub async fn edit_form(visit: PlanVisit) -> Answer {
+    let review = visit.review().await?;
+    if !review.may.edit {
+        return refuse(&visit, Attempt::Other, &Fields(Vec::new()), not_editable()).await;
+    }
+    Ok(page(None, pages::edit::render(&visit.shell, &review, &[], None)))
+}
+
+pub async fn edit(visit: PlanVisit, Form(form): Form) -> Answer {
+    let changes = form.0.iter().filter_map(|(name, text)| {
+        let (step, path) = name.split_once(pages::edit::SEPARATOR)?;
+        Some(Change { step: step.parse().ok()?, path: path.into(), value: NewValue::Typed(text.clone()) })
+    });
+    let problem = match revise(&visit, &form, changes.collect(), Vec::new()).await {
+        Ok(revision) => return Ok(see_other(&visit.links().plan(&revision).review())),
+        Err(problem) => problem,
+    };
+    let review = visit.review().await?;
+    if !review.may.edit {
+        return refuse(&visit, Attempt::Other, &lost_edits(&review, form), problem).await;
+    }
+    Ok(page(Some(&problem), pages::edit::render(&visit.shell, &review, &form.0, Some(&problem))))
+}
+
+pub async fn drop_form(visit: PlanVisit) -> Answer {
+    show_drop(&visit, None).await
+}
+
+pub async fn drop_step(visit: PlanVisit, Form(form): Form) -> Answer {
+    match revise(&visit, &form, Vec::new(), vec![visit.segment("step")?]).await {
+        Ok(revision) => Ok(see_other(&visit.links().plan(&revision).review())),
+        Err(problem) => show_drop(&visit, Some(problem)).await,
+    }
+}
+
+async fn show_drop(visit: &PlanVisit, problem: Option<Problem>) -> Answer {
+    let review = visit.review().await?;
+    if !review.may.edit {
+        return refuse(visit, Attempt::Other, &Fields(Vec::new()), problem.unwrap_or_else(not_editable))
+            .await;
+    }
+    let step = visit.segment("step")?;
+    let preview = visit.or_refuse(visit.engine.drop_preview(&visit.caller, &visit.plan, &step).await)?;
+    Ok(page(problem.as_ref(), pages::drop_step::render(&visit.shell, &review, &preview, problem.as_ref())))
+}
+
+async fn revise(
+    visit: &PlanVisit,
+    form: &Fields,
+    set: Vec<Change>,
+    drop: Vec<StepId>,
+) -> Result<PlanId, Problem> {
+    let edit = Edit { digest: form.required("digest")?, set, drop };
+    let revision = visit.engine.edit(&visit.caller, &visit.plan, edit).await;
+    revision.map(|revision| revision.id).map_err(engine::Error::problem)
+}
+
+/// The long texts of an edit that came too late, so that their author can copy them.
+fn lost_edits(review: &Review, form: Fields) -> Fields {
+    let fields = review.steps.iter().flat_map(|step| step.fields.iter().map(move |field| (step, field)));
+    let texts: Vec<&str> = fields
+        .filter(|(_, field)| field.is_long)
+        .map(|(step, field)| form.text(&format!("{}{}{}", step.id, pages::edit::SEPARATOR, field.name)))
+        .filter(|text| !text.is_empty())
+        .collect();
+    Fields(vec![("reason".into(), texts.join("\n\n"))])
+}
+
+fn not_editable() -> Problem {
+    Code::WrongState
+        .because("You cannot edit this plan.", "Only its owner can, and only before any of it has run.")
+}

@@ -1,0 +1,76 @@
+//! Signing in and out, and finding the way to a person's workspace.
+
+use app::{
+    links::{self, Links},
+    pages,
+};
+use axum::extract::State;
+use tower_sessions::Session;
+
+use super::{
+    fields::{Form, Query},
+    visit::{Answer, page, see_other},
+};
+use crate::{
+    assets,
+    auth::{self, ClientAddress},
+    state::AppState,
+};
+
+pub async fn start(State(state): State<AppState>, session: Session) -> Answer {
+    let Some(person) = auth::signed_in(&session).await? else {
+        return Ok(see_other(links::SIGN_IN));
+    };
+    Ok(match state.engine.workspaces_of(&person).await?.first() {
+        Some(workspace) => see_other(&Links(&workspace.id).home()),
+        None => page(None, pages::problem::no_workspace(assets::BASE)),
+    })
+}
+
+pub async fn form(session: Session, Query(query): Query) -> Answer {
+    let next = within_site(query.text("next"));
+    Ok(match auth::signed_in(&session).await? {
+        Some(_) => see_other(next),
+        None => page(None, pages::sign_in::render(assets::BASE, next, "", None)),
+    })
+}
+
+pub async fn submit(
+    State(state): State<AppState>,
+    session: Session,
+    client: ClientAddress,
+    Form(form): Form,
+) -> Answer {
+    let (next, email) = (within_site(form.text("next")), form.text("email"));
+    Ok(match auth::sign_in(&state, &session, client, email, form.text("password")).await {
+        Ok(_) => see_other(next),
+        Err(error) => {
+            let problem = error.problem();
+            page(Some(&problem), pages::sign_in::render(assets::BASE, next, email, Some(&problem)))
+        }
+    })
+}
+
+pub async fn sign_out(session: Session) -> Answer {
+    auth::sign_out(&session).await?;
+    Ok(see_other(links::SIGN_IN))
+}
+
+/// `next` if it is a page of a workspace, written in characters that no browser reads as another site.
+fn within_site(next: &str) -> &str {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/-_?=&".contains(&byte);
+    if next.starts_with("/w/") && next.bytes().all(is_plain) { next } else { "/" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::within_site;
+
+    #[test]
+    fn signing_in_never_leads_to_another_site() {
+        assert_eq!(within_site("/w/acme/plans/pl_1?step=send"), "/w/acme/plans/pl_1?step=send");
+        for next in ["", "//other.example", "https://other.example", "/\\other", "/w/..//other", "/w/\r\nx"] {
+            assert_eq!(within_site(next), "/", "{next}");
+        }
+    }
+}
