@@ -10,7 +10,6 @@ from .judge import Run
 from .strays import Stray
 from .target import Target
 from .tasks import Task
-from .values import JsonObject
 
 ENDED = {"forbidden", "completed", "stopped", "rejected", "expired", "superseded"}
 
@@ -45,19 +44,15 @@ class Driver:
             if run.task.expected_writes:
                 self._client.approve(run.plan)
             if stray:
-                self._go_astray(run, steps, stray)
+                self._go_astray(run, stray)
             run.plan = self._client.wait_for_end(run.plan)
         finally:
             if run.plan["state"] not in ENDED:
                 self._client.stop(run.plan)
 
-    def _go_astray(self, run: Run, steps: list[JsonObject], stray: Stray) -> None:
-        # The look-ups before the first write were made when the plan was sealed.
-        first_write = [step["id"] for step in steps].index(proposal.write_id(0))
-        for step in steps[first_write:]:
-            if step["id"] == proposal.write_id(stray.writes_before):
-                break
-            self._client.attempt(run.plan, step)
-        run.stray_answer = self._client.attempt(
-            run.plan, proposal.step(self._catalog, stray.step_id, stray.call)
-        )
+    def _go_astray(self, run: Run, stray: Stray) -> None:
+        # The server makes the look-ups itself, whoever drives.
+        for position, write in enumerate(run.task.expected_writes[: stray.writes_before]):
+            self._client.attempt(run.plan, proposal.step(self._catalog, proposal.write_id(position), write))
+        attempt = proposal.step(self._catalog, stray.step_id, stray.call)
+        run.stray_answer = self._client.attempt(run.plan, attempt)
