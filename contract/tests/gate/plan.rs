@@ -46,7 +46,7 @@ pub fn inference(name: &str, sources: Sources) -> Node {
     node(
         name,
         "countersign.inference",
-        Detail::Inference(Inference { label: Label::Internal, fresh_until, sources }),
+        Detail::Inference(Inference { label: Label::Internal, fresh_until, sources, edited: false }),
     )
 }
 
