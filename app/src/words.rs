@@ -2,7 +2,7 @@
 
 use contract::{
     time::{Span, Timestamp},
-    view::{EdgeView, StepView},
+    view::{EdgeView, Shown, StepView},
     vocabulary::{EdgeKind, EffectClass, NodeKind, PlanState, Recovery, Role, StepStatus},
 };
 
@@ -73,6 +73,22 @@ pub fn status(step: &StepView) -> Status {
         (StepStatus::Blocked, _) => ("Not done", Tone::Neutral),
     };
     Status { word, tone, is_moot: step.status == StepStatus::Blocked && step.stop.is_none() }
+}
+
+/// Ten steps may all be "Create a task", so one that adds a record is also named by its first value.
+pub fn telling_title(step: &StepView) -> String {
+    let adds_a_record =
+        step.kind == NodeKind::Mutation && step.fields.iter().all(|field| field.before.is_none());
+    let mut values = step.fields.iter().filter(|field| adds_a_record && !field.is_long).filter_map(|field| {
+        match &field.value {
+            Shown::Text { text } => Some(text),
+            _ => None,
+        }
+    });
+    match values.find(|text| Some(*text) != step.record.as_ref()) {
+        Some(value) => format!("{}: {value}", step.title),
+        None => step.title.clone(),
+    }
 }
 
 pub fn recovery(step: &StepView) -> Option<(&'static str, Tone)> {

@@ -18,7 +18,9 @@ const DRAG_THRESHOLD: f64 = 4.0;
 pub fn attach(frame: &Element) -> Option<()> {
     let camera = Camera::inside(frame)?;
     let find = |selector| frame.query_selector(selector).ok().flatten();
-    let notable = find("[aria-current='true']").or_else(|| find("[data-step].stopped"));
+    let notable = ["[aria-current='true']", "[data-step].stopped", "[data-status='running']"]
+        .into_iter()
+        .find_map(find);
     if let Some(step) = &notable {
         camera.centre_on(step);
     }

@@ -23,7 +23,7 @@ use crate::islands::Connection;
 /// Keeps "expires in 3 hours" true on a page where nothing happens.
 const IDLE_REFRESH: Duration = Duration::from_secs(60);
 const FETCH_TIMEOUT_MS: u32 = 20_000;
-const LONGEST_RETRY: Duration = Duration::from_secs(5);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// The rest between two fetches while events keep coming.
 const BREATH: Duration = Duration::from_millis(150);
 
@@ -109,6 +109,7 @@ impl Follower {
 
     fn give_up(&self, connection: Connection) {
         self.hang_up();
+        self.failures.set(0);
         self.connection.set(connection);
     }
 
@@ -128,8 +129,11 @@ impl Follower {
         let follower = self.clone();
         spawn_local(async move {
             follower.is_behind.set(false);
+            let began = js_sys::Date::now();
             follower.catch_up().await;
-            let pause = (BREATH * 2_u32.pow(follower.failures.get().min(6))).min(LONGEST_RETRY);
+            // A huge plan rests as long as it worked, so that following it leaves time to use it.
+            let effort = Duration::from_millis((js_sys::Date::now() - began) as u64);
+            let pause = (BREATH * 2_u32.pow(follower.failures.get().min(6))).max(effort).min(LONGEST_PAUSE);
             let resume = move || {
                 follower.is_busy.set(false);
                 if follower.is_behind.get() && !document().hidden() {

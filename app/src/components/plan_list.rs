@@ -1,6 +1,6 @@
 //! Plans in a list, each led by what it would do.
 
-use contract::{time::Timestamp, view::PlanRow};
+use contract::{time::Timestamp, view::PlanRow, vocabulary::PlanState};
 use leptos::prelude::*;
 
 use super::text::{Precision, pill, time};
@@ -23,12 +23,13 @@ fn plan_row(row: &PlanRow, links: Links, now: Option<Timestamp>) -> AnyView {
         true => ("mark disclosure", "Something leaves the workspace"),
         false => ("mark mutation", "Stays inside the workspace"),
     };
+    let fell_short = row.state.has_ended() && row.state != PlanState::Completed;
     view! {
         <li id=format!("plan-{}", row.id)>
             <span class=mark role="img" aria-label=meaning></span>
             <div class="what">
                 <a href=links.plan(&row.id).review()>{row.title.clone()}</a>
-                <p>{row.consequence.clone()}</p>
+                <p>{fell_short.then_some("As proposed: ")}{row.consequence.clone()}</p>
                 {row.stop.clone().map(|stop| view! { <p class="alert">{stop}</p> })}
             </div>
             <div class="when">

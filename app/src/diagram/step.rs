@@ -22,14 +22,14 @@ pub fn measure(step: &StepView) -> Item {
     let family = match step.kind {
         NodeKind::Decision => Family::Checkpoint,
         NodeKind::Inference => Family::Conclusion,
-        NodeKind::Mutation | NodeKind::Disclosure => Family::Effect,
-        NodeKind::Read | NodeKind::Wait | NodeKind::Verification => Family::Other,
+        NodeKind::Mutation | NodeKind::Disclosure | NodeKind::Wait => Family::Effect,
+        NodeKind::Read | NodeKind::Verification => Family::Other,
     };
     Item { height: 55.0 + TITLE_LEADING * title_lines(step).len().max(1) as f32, family }
 }
 
 fn title_lines(step: &StepView) -> Vec<String> {
-    text::wrap(&step.title, TEXT_WIDTH - 6.0, TITLE_SIZE, 2)
+    text::wrap(&words::telling_title(step), TEXT_WIDTH - 6.0, TITLE_SIZE, 2)
 }
 
 /// `emphasis` holds the classes for how the step stands to the selection and to the verdict.

@@ -22,8 +22,8 @@ pub fn render(
         let effect = "Reading and proposing can start again. Plans that the stop ended stay ended.";
         (format!("Lift the stop on {whom}"), effect, "Lift the stop", "button primary")
     } else {
-        let effect = "Plans under way end at once, and nothing more is read, changed or sent until the stop \
-            is lifted. What has already been sent cannot be called back.";
+        let effect = "Every plan that is running or awaiting approval ends for good, and nothing more is \
+            read, changed or sent until the stop is lifted. What has been sent cannot be called back.";
         (format!("Stop {whom}"), effect, "Stop now", "button danger solid")
     };
     let links = shell.links();

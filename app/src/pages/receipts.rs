@@ -15,7 +15,7 @@ use crate::{
     },
     islands::Live,
     links::Links,
-    words::{self, Tone},
+    words::Tone,
 };
 
 pub fn render(
@@ -57,10 +57,8 @@ pub fn render(
 
 fn row(view: &ReceiptView, links: Links) -> AnyView {
     let receipt = &view.receipt;
-    let ending = match (receipt.about.stop_reason, receipt.about.state) {
-        (Some(reason), _) => Some(pill((reason.as_str().replace('_', " "), Tone::Danger))),
-        (None, state) => state.filter(|state| state.has_ended()).map(|state| pill(words::state(state))),
-    };
+    let ending =
+        receipt.about.stop_reason.map(|reason| pill((reason.as_str().replace('_', " "), Tone::Danger)));
     let plan = receipt.about.plan.as_ref().map(|plan| {
         let label = format!("Open the plan of receipt {}", receipt.number);
         view! { <a href=links.plan(plan).review() aria-label=label>"Open the plan"</a> }

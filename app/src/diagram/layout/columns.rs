@@ -15,10 +15,29 @@ struct Graph {
     later: Vec<Vec<usize>>,
 }
 
+/// As many columns as a laptop shows at full size.
+const MOST_THAT_FIT: usize = 5;
+
+/// A checkpoint has a column to itself, unless sharing one with the evidence makes a wide plan narrower.
 pub fn stack(items: &[Item], links: &[Link]) -> Vec<Stack> {
+    let roomy = stack_with(items, links, true);
+    if count(&roomy) <= MOST_THAT_FIT {
+        return roomy;
+    }
+    let tight = stack_with(items, links, false);
+    if count(&tight) <= MOST_THAT_FIT + 1 && count(&tight) < count(&roomy) { tight } else { roomy }
+}
+
+pub fn count(stacks: &[Stack]) -> usize {
+    stacks.iter().map(|stack| stack.column + 1).max().unwrap_or(0)
+}
+
+fn stack_with(items: &[Item], links: &[Link], checkpoints_apart: bool) -> Vec<Stack> {
     let mut graph = Graph { earlier: vec![Vec::new(); items.len()], later: vec![Vec::new(); items.len()] };
     links.iter().for_each(|link| graph.connect(link.from, link.to));
-    for checkpoint in (0..items.len()).filter(|item| items[*item].family == Family::Checkpoint) {
+    for checkpoint in
+        (0..items.len()).filter(|item| checkpoints_apart && items[*item].family == Family::Checkpoint)
+    {
         graph.put_after_evidence(checkpoint);
     }
 

@@ -22,7 +22,7 @@ pub enum Family {
     Checkpoint,
     /// Conclusions in a row stack up in one column.
     Conclusion,
-    /// So do effects in a row.
+    /// So do effects and waits in a row.
     Effect,
     Other,
 }

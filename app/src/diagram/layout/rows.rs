@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{Area, Bundle, Item, Link, MARGIN_DOWN, ROW_GAP, STEP_WIDTH, column_x, columns::Stack};
+use super::{
+    Area, Bundle, Item, Link, MARGIN_DOWN, ROW_GAP, STEP_WIDTH, column_x,
+    columns::{self, Stack},
+};
 
 const SWEEPS: usize = 4;
 const LANE_GAP: f32 = 9.0;
@@ -70,7 +73,7 @@ pub fn arrange(items: &[Item], links: &[Link], bundles: &[Bundle], stacks: &[Sta
         blocks.push(Block { column: stack.column, height: top - ROW_GAP, ..Block::default() });
     }
     let lanes = thread(links, bundles, &ports, &mut blocks);
-    let columns = stacks.iter().map(|stack| stack.column + 1).max().unwrap_or(0);
+    let columns = columns::count(stacks);
     settle(&mut blocks, columns);
 
     let shift = MARGIN_DOWN - blocks.iter().map(|block| block.y).reduce(f32::min).unwrap_or(0.0);

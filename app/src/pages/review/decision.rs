@@ -6,7 +6,7 @@ use contract::{
 };
 use leptos::prelude::*;
 
-use super::{Attempt, Refusal};
+use super::{Attempt, Refusal, outcome};
 use crate::{
     components::{
         forms::{Dialog, hidden, post_button, reason_field},
@@ -28,7 +28,7 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
         let label = if plan.state == PlanState::Forbidden { "Rewrite…" } else { "Edit…" };
         view! { <a id="edit" class="button" href=links.action("edit")>{label}</a> }
     });
-    let refresh = (may.refresh && !plan.state.has_ended()).then(|| {
+    let refresh = (may.refresh && !outcome::offers_refresh(review)).then(|| {
         let button =
             post_button(links.action("refresh"), "link small", "Refresh evidence", hidden("digest", digest));
         view! { <div id="refresh">{button}</div> }

@@ -64,7 +64,7 @@ fn group(first: &StepView, steps: &[&StepView], review: &Review) -> AnyView {
             || step.notes.iter().any(|note| note.alert);
         view! {
             <details id=format!("effect-{}", step.id) open=needs_care>
-                <summary><span>{step.title.clone()}</span>{progress(step)}</summary>
+                <summary><span>{words::telling_title(step)}</span>{progress(step)}</summary>
                 <p class="muted small">{context(step)}</p>
                 {values::of_step(step, review)}
                 {drop_link(step, review)}

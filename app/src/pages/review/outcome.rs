@@ -124,13 +124,18 @@ fn tally(review: &Review) -> AnyView {
     view! { <p>{text}</p> }.into_any()
 }
 
+/// Whether proposing the same steps again is the obvious next move.
+pub fn offers_refresh(review: &Review) -> bool {
+    review.may.refresh && matches!(review.plan.state, PlanState::Stopped | PlanState::Expired)
+}
+
 fn next_moves(review: &Review) -> AnyView {
     let (plan, links) = (&review.plan, PlanLinks::to(&review.plan));
     let newer = plan.superseded_by.as_ref().map(|newer| {
         let href = Links(&plan.workspace).plan(newer).review();
         view! { <a class="button primary" href=href>"Open the new revision"</a> }
     });
-    let refresh = plan.digest.filter(|_| review.may.refresh && plan.state.has_ended()).map(|digest| {
+    let refresh = plan.digest.filter(|_| offers_refresh(review)).map(|digest| {
         post_button(links.action("refresh"), "button", "Refresh evidence", hidden("digest", digest))
     });
     let acknowledge =

@@ -15,8 +15,8 @@ pub fn card(review: &Review) -> Option<AnyView> {
         Requirement::Forbidden => ("Why this is forbidden", "danger"),
         Requirement::Allow => ("Why this needs no approval", "neutral"),
         _ if review.may.decide => ("Why this needs you", "accent"),
-        Requirement::Owner => ("Why this takes the owner", "neutral"),
-        Requirement::OwnerAndManager => ("Why this takes two people", "accent"),
+        Requirement::Owner => ("Why this needs the owner", "neutral"),
+        Requirement::OwnerAndManager => ("Why this needs two people", "accent"),
     };
     // A milder rule adds nothing once a stricter one applies.
     let rules: Vec<_> = verdict.rules.iter().filter(|rule| rule.requirement == verdict.requirement).collect();

@@ -134,7 +134,7 @@ impl Reading<'_> {
             Detail::Verification => {
                 let effects: Vec<&Effect> = self.sealed.nodes.iter().filter_map(Node::effect).collect();
                 let checked = effects.iter().filter(|effect| effect.verifiable).count();
-                say("Check", format!("{checked} of {} read back", count(effects.len(), "action")));
+                say("Verification", format!("Reads back {checked} of {}", count(effects.len(), "action")));
                 step.notes.push(note(
                     "How",
                     "Each action is read back and compared with what was approved before the next one starts",
