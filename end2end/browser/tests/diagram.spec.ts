@@ -1,0 +1,90 @@
+import type { Page } from "@playwright/test";
+import { openLive, region, step } from "../support/console.js";
+import { renewalFromNote } from "../support/proposals.js";
+import { expect, NO_SCRIPT, test } from "../support/test.js";
+
+const litSteps = (page: Page) =>
+  page.locator("[data-step].lit").evaluateAll((steps) => steps.map((each) => each.dataset.step).sort());
+const drawnWidth = async (page: Page) => (await page.locator("#drawing").boundingBox())?.width ?? 0;
+
+test("selecting a step lights what feeds it and shows its details, with or without JavaScript", async ({
+  demo,
+  browse,
+}) => {
+  const plan = await demo.propose(renewalFromNote);
+  for (const options of [{}, NO_SCRIPT]) {
+    const page = await browse("owner", options);
+    await (options === NO_SCRIPT ? page.goto(plan.review_url) : openLive(page, plan.review_url));
+    await expect(step(page, "note")).toHaveClass(/on-trail/);
+    await step(page, "sentiment").click();
+    await expect(page).toHaveURL(/\?step=sentiment/);
+    await expect(region(page, "Selected step")).toContainText("Relationship note");
+    expect(await litSteps(page)).toEqual(expect.arrayContaining(["note", "sentiment"]));
+    await expect(step(page, "send")).toHaveClass(/dim/);
+
+    await page.getByRole("link", { name: "List", exact: true }).click();
+    await expect(page.locator("#step-list > li")).toHaveCount(plan.steps.length);
+    await expect(page.locator("#step-discount")).toContainText("Rests on");
+  }
+});
+
+test("the diagram fits at first, zooms and pans, and leaves the page's scrolling alone", async ({
+  demo,
+  browse,
+}) => {
+  const page = await browse("owner", { viewport: { width: 1440, height: 700 } });
+  await openLive(page, (await demo.propose(renewalFromNote)).review_url);
+  const viewport = page.locator(".viewport");
+  const overflow = () => viewport.evaluate((box) => box.scrollWidth - box.clientWidth);
+  const fitted = await drawnWidth(page);
+  expect(await overflow()).toBe(0);
+  expect(fitted / Number(await page.locator("#drawing").getAttribute("width"))).toBeGreaterThan(0.9);
+
+  await viewport.hover();
+  await page.mouse.wheel(0, 60);
+  await expect.poll(() => page.evaluate(() => scrollY)).toBeGreaterThan(0);
+  expect(await drawnWidth(page)).toBe(fitted);
+  await page.keyboard.down("Control");
+  await page.mouse.wheel(0, -100);
+  await page.keyboard.up("Control");
+  await expect.poll(() => drawnWidth(page)).toBeGreaterThan(fitted * 1.1);
+  await page.getByRole("button", { name: "Zoom in" }).click();
+  const zoomed = await drawnWidth(page);
+  expect(zoomed).toBeGreaterThan(fitted * 1.4);
+
+  const left = await viewport.evaluate((box) => box.scrollLeft);
+  const box = await viewport.boundingBox();
+  await viewport.hover();
+  await page.mouse.down();
+  await page.mouse.move(Number(box?.x) + 100, Number(box?.y) + 100, { steps: 3 });
+  await page.mouse.up();
+  expect(await viewport.evaluate((box) => box.scrollLeft)).toBeGreaterThan(left);
+  await expect(page).not.toHaveURL(/step=/);
+
+  await step(page, "update").click();
+  await expect(region(page, "Selected step")).toContainText("Discount");
+  expect(await drawnWidth(page)).toBe(zoomed);
+  await page.getByRole("button", { name: "Fit" }).click();
+  expect(await overflow()).toBe(0);
+});
+
+test("the diagram is one tab stop, and the arrow keys walk it", async ({ demo, browse }) => {
+  const page = await browse("owner");
+  await openLive(page, `${(await demo.propose(renewalFromNote)).review_url}?step=update`);
+  await expect(page.locator("[data-step]:not([tabindex='-1'])")).toHaveCount(1);
+  await step(page, "update").focus();
+  await page.keyboard.press("ArrowDown");
+  await expect(step(page, "send")).toBeFocused();
+  await page.keyboard.press("Enter");
+  await expect(region(page, "Selected step")).toContainText("buyer@northwind.example");
+  expect(await litSteps(page)).toEqual(
+    expect.arrayContaining(["deal", "discount", "note", "send", "update"]),
+  );
+  await expect(step(page, "send")).toBeFocused();
+
+  await page.keyboard.press("ArrowRight");
+  await expect(step(page, "_verify")).toBeFocused();
+  await page.keyboard.press("Escape");
+  await expect(page).not.toHaveURL(/step=/);
+  expect(await litSteps(page)).toEqual([]);
+});

@@ -1,0 +1,84 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import type { Page } from "@playwright/test";
+import { approveButton, fillRejection, state } from "../support/console.js";
+import type { Demo } from "../support/demo.js";
+import { email, leak, renewal, renewalFromNote } from "../support/proposals.js";
+import { expect, PHONE, test } from "../support/test.js";
+
+/** Takes the three browsers through every kind of page, and calls `check` on each. */
+async function tour(
+  demo: Demo,
+  [owner, manager, stranger]: [Page, Page, Page],
+  check: (page: Page) => Promise<void>,
+) {
+  const visit = async (page: Page, url: string) => {
+    await page.goto(url);
+    await check(page);
+  };
+  const stale = await demo.propose(renewal());
+  const long = "x".repeat(200);
+  const first = await demo.propose({
+    purpose: long,
+    steps: [email({ subject: long, to: [`${"y".repeat(60)}@other.example`] })],
+  });
+  const revision = await demo.propose({
+    purpose: long,
+    steps: [email({ subject: long })],
+    revises: first.id,
+  });
+  await owner.goto(stale.review_url);
+  await demo.crm("PATCH", "/records/renewal", { amount: 1 });
+  await approveButton(owner).click();
+  await expect(state(owner)).toHaveText("Stopped");
+  await check(owner);
+
+  const { review_url: review } = await demo.propose(renewalFromNote);
+  const forbidden = await demo.propose(leak("We know."));
+  for (const { review_url } of [first, revision, forbidden]) await visit(owner, review_url);
+  for (const view of ["?view=list", "/edit", "/drop/update", "?step=note"]) await visit(owner, review + view);
+  await fillRejection(owner, "No");
+  await check(owner);
+  await visit(owner, `${review}/reveal`);
+  await owner.getByLabel("Reason").fill("To check");
+  await owner.getByRole("button", { name: "Reveal" }).click();
+  await expect(owner).toHaveTitle(/^Revealed/);
+  await check(owner);
+
+  for (const path of ["", "/plans", "/receipts", "/plans/missing", "/stop"])
+    await visit(manager, demo.page(path));
+  await manager.getByLabel("Reason").fill("A drill");
+  await manager.getByRole("button", { name: "Stop now" }).click();
+  await expect(manager.getByRole("alert")).toBeVisible();
+  await visit(manager, demo.page("/directory"));
+  await visit(stranger, `${demo.info.url}/sign-in`);
+}
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`every page passes axe in ${colorScheme}`, async ({ demo, browse, expectedErrors }) => {
+    test.slow();
+    expectedErrors.push(/404/);
+    const options = { colorScheme, reducedMotion: "reduce" } as const;
+    const pages = await Promise.all([
+      browse("owner", options),
+      browse("manager", options),
+      browse(null, options),
+    ]);
+    await tour(demo, pages, async (page) => {
+      const { violations } = await new AxeBuilder({ page })
+        .setLegacyMode()
+        .options({ preload: false })
+        .analyze();
+      const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+      expect.soft(found, page.url()).toEqual([]);
+    });
+  });
+}
+
+test("no page is wider than a phone", async ({ demo, browse, expectedErrors }) => {
+  expectedErrors.push(/404/);
+  const pages = await Promise.all([browse("owner", PHONE), browse("manager", PHONE), browse(null, PHONE)]);
+  await tour(demo, pages, async (page) => {
+    const width = await page.evaluate(() => document.documentElement.scrollWidth);
+    expect.soft(width, page.url()).toBe(PHONE.viewport.width);
+  });
+});
