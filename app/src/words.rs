@@ -92,7 +92,8 @@ pub fn telling_title(step: &StepView) -> String {
 }
 
 pub fn recovery(step: &StepView) -> Option<(&'static str, Tone)> {
-    Some(match step.recovery? {
+    // “Cannot be recalled” on a message that never left would read as if it had.
+    Some(match step.recovery.filter(|_| step.status != StepStatus::Blocked)? {
         Recovery::Reversible => ("Can be undone", Tone::Neutral),
         Recovery::Compensable => ("Can be put right later", Tone::Neutral),
         Recovery::Irreversible if step.effects.contains(&EffectClass::Message) => {

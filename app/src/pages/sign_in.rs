@@ -13,7 +13,7 @@ pub fn render(assets: &str, next: &str, email: &str, problem: Option<&Problem>) 
             <form class="card stack sign-in" method="post" action=links::SIGN_IN>
                 <div>
                     <h1>"Sign in"</h1>
-                    <p class="muted">"See what your agents plan to do, before they do it."</p>
+                    <p class="muted">"See what agents will do, before they do it."</p>
                 </div>
                 {refusal(problem)}
                 {hidden("next", next)}

@@ -1,7 +1,7 @@
 import type { Page } from "@playwright/test";
 import { openLive, region, step } from "../support/console.js";
 import { renewalFromNote } from "../support/proposals.js";
-import { expect, NO_SCRIPT, test } from "../support/test.js";
+import { expect, NO_SCRIPT, PHONE, test } from "../support/test.js";
 
 const litSteps = (page: Page) =>
   page.locator("[data-step].lit").evaluateAll((steps) => steps.map((each) => each.dataset.step).sort());
@@ -87,4 +87,28 @@ test("the diagram is one tab stop, and the arrow keys walk it", async ({ demo, b
   await page.keyboard.press("Escape");
   await expect(page).not.toHaveURL(/step=/);
   expect(await litSteps(page)).toEqual([]);
+});
+
+test("two fingers zoom the diagram, and not the page", async ({ demo, browse }) => {
+  const page = await browse("owner", PHONE);
+  await openLive(page, (await demo.propose(renewalFromNote)).review_url);
+  await page.locator(".viewport").scrollIntoViewIfNeeded();
+  const y = Number((await page.locator(".viewport").boundingBox())?.y) + 100;
+  const before = await drawnWidth(page);
+  const screen = await page.context().newCDPSession(page);
+  for (const [type, spread] of [
+    ["touchStart", 40],
+    ["touchMove", 70],
+    ["touchMove", 100],
+  ] as const) {
+    await screen.send("Input.dispatchTouchEvent", {
+      type,
+      touchPoints: [
+        { x: 180 - spread, y },
+        { x: 180 + spread, y },
+      ],
+    });
+  }
+  await expect.poll(() => drawnWidth(page)).toBeGreaterThan(before * 1.3);
+  expect(await page.evaluate(() => visualViewport?.scale)).toBe(1);
 });
