@@ -53,26 +53,31 @@ async function tour(
   await visit(stranger, `${demo.info.url}/sign-in`);
 }
 
-for (const colorScheme of ["light", "dark"] as const) {
-  test(`every page passes axe in ${colorScheme}`, async ({ demo, browse, expectedErrors }) => {
-    test.slow();
-    expectedErrors.push(/404/);
-    const options = { colorScheme, reducedMotion: "reduce" } as const;
-    const pages = await Promise.all([
-      browse("owner", options),
-      browse("manager", options),
-      browse(null, options),
-    ]);
-    await tour(demo, pages, async (page) => {
-      const { violations } = await new AxeBuilder({ page })
+test("every page passes axe, in light and in dark", async ({ demo, browse, expectedErrors }) => {
+  test.slow();
+  expectedErrors.push(/404/);
+  const options = { reducedMotion: "reduce" } as const;
+  const pages = await Promise.all([
+    browse("owner", options),
+    browse("manager", options),
+    browse(null, options),
+  ]);
+  await tour(demo, pages, async (page) => {
+    await expect(page.locator(".zoom[hidden]")).toHaveCount(0);
+    for (const colorScheme of ["light", "dark"] as const) {
+      await page.emulateMedia({ colorScheme });
+      const axe = new AxeBuilder({ page })
         .setLegacyMode()
-        .options({ preload: false })
-        .analyze();
+        .options({ preload: false, resultTypes: ["violations"] });
+      // Only colours differ in the dark, and an open dialog dims the page behind it on purpose.
+      if (colorScheme === "dark") axe.withRules(["color-contrast", "link-in-text-block"]);
+      if (await page.getByRole("dialog").isVisible()) axe.include(".dialog:popover-open");
+      const { violations } = await axe.analyze();
       const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-      expect.soft(found, page.url()).toEqual([]);
-    });
+      expect.soft(found, `${page.url()} in ${colorScheme}`).toEqual([]);
+    }
   });
-}
+});
 
 test("no page is wider than a phone", async ({ demo, browse, expectedErrors }) => {
   expectedErrors.push(/404/);
