@@ -11,6 +11,8 @@ use contract::ids::WorkspaceId;
 use engine::{Catalog, CatalogFile, DEFAULT_POLICY, Policy, Settings, Setup};
 use url::Url;
 
+pub const DATABASE_FILE: &str = "countersign.db";
+
 pub struct Installation {
     folder: PathBuf,
     database: Option<String>,
@@ -37,7 +39,7 @@ impl Installation {
         self.create_folder()?;
         // The folder may have existed with wider permissions. SQLite gives its side files those of the database.
         if self.database.is_none() {
-            write_private(&self.path("countersign.db"), "")?;
+            write_private(&self.path(DATABASE_FILE), "")?;
         }
         Ok(())
     }
@@ -55,7 +57,7 @@ impl Installation {
             Some(url) if url.starts_with("sqlite:") && !url.contains('?') => Ok(format!("{url}?mode=rwc")),
             Some(url) => Ok(url.clone()),
             None => {
-                let file = Url::from_file_path(std::path::absolute(self.path("countersign.db"))?);
+                let file = Url::from_file_path(std::path::absolute(self.path(DATABASE_FILE))?);
                 Ok(format!(
                     "sqlite://{}?mode=rwc",
                     file.map_err(|()| anyhow!("the folder's path cannot name a database"))?.path()

@@ -2,6 +2,7 @@
 
 #![recursion_limit = "256"]
 
+mod acceptance;
 mod api;
 mod assets;
 mod auth;

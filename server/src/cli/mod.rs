@@ -2,6 +2,7 @@
 
 mod accounts;
 mod digest;
+mod policy;
 mod servers;
 
 use std::{
@@ -38,6 +39,9 @@ enum Command {
     /// Add agents
     #[command(subcommand)]
     Agent(accounts::AgentCommand),
+    /// Read, validate and test policies
+    #[command(subcommand)]
+    Policy(policy::PolicyCommand),
     /// Print the digest of a manifest, offline
     Digest {
         /// A JSON file, or - for standard input
@@ -92,6 +96,7 @@ pub async fn run() -> Result<ExitCode> {
         Command::Init(options) => accounts::init(options).await?,
         Command::Person(command) => accounts::person(command).await?,
         Command::Agent(command) => accounts::agent(command).await?,
+        Command::Policy(command) => return policy::run(command).await,
         Command::Digest { manifest } => digest::digest(&manifest)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -12,10 +12,10 @@ use contract::{
 use engine::{Administrator::Operator, Engine, NewAgent, NewPerson, new_secret};
 use serde::{Deserialize, Serialize};
 
-use crate::installation::{Installation, write_private};
+use crate::installation::{DATABASE_FILE, Installation, write_private};
 
 pub const WORKSPACE: &str = "acme";
-const SEED_FILE: &str = "demo-seed";
+pub const SEED_FILE: &str = "demo-seed";
 
 /// How to reach a running demo. `demo --json` prints it.
 #[derive(Clone, Serialize)]
@@ -63,7 +63,7 @@ impl Secrets {
     pub fn of(installation: &Installation) -> Result<Self> {
         let seed = installation.path(SEED_FILE);
         ensure!(
-            seed.exists() || !installation.path("countersign.db").exists(),
+            seed.exists() || !installation.path(DATABASE_FILE).exists(),
             "that folder holds a real installation; give the demo its own with --data"
         );
         installation.create_folder()?;

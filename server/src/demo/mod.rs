@@ -8,7 +8,7 @@ use std::{net::SocketAddr, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
 use axum::serve::ListenerExt;
-pub use cast::{Access, SignIn};
+pub use cast::{Access, SEED_FILE, SignIn};
 use contract::ids::WorkspaceId;
 pub use controls::Demo;
 use engine::{Catalog, CatalogFile, Clock, Engine};
@@ -34,7 +34,7 @@ pub struct Options {
 pub struct RunningDemo {
     pub access: Access,
     pub engine: Engine,
-    crm_token: String,
+    pub crm_token: String,
     server: Server,
     crm: JoinHandle<std::io::Result<()>>,
 }

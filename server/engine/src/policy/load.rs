@@ -99,3 +99,84 @@ fn describe(rule: &cedar_policy::Policy) -> Result<Rule, SetupError> {
         expires,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use contract::{
+        flow::Facts,
+        time::Timestamp,
+        vocabulary::{EffectClass, Recovery, Requirement},
+    };
+
+    use super::{super::DEFAULT, *};
+
+    fn judge(extra: &str, change: impl FnOnce(&mut Facts)) -> (Requirement, String) {
+        let mut facts = Facts {
+            classes: [EffectClass::Update].into(),
+            recovery: Recovery::Reversible,
+            subjects: Vec::new(),
+            leaves: false,
+            hosts: Default::default(),
+            private_exposure: false,
+            private_prose: false,
+            repeats_private_text: false,
+            rewritten: false,
+            stale_inference: false,
+            merged_recipient: false,
+            unknown_recipient: false,
+            amount: 2,
+        };
+        change(&mut facts);
+        let policy = Policy::parse(&format!("{DEFAULT}{extra}")).unwrap();
+        let judgement = policy.judge_effect(
+            &"agent".parse().unwrap(),
+            &"web.fetch".parse().unwrap(),
+            &facts,
+            Timestamp::from_millis(0),
+        );
+        (judgement.requirement, judgement.rules[0].to_string())
+    }
+
+    #[test]
+    fn a_rule_that_cannot_be_evaluated_forbids() {
+        let overflows = "@id(\"big\") forbid (principal, action == Action::\"run\", resource) when { context.amount * 9223372036854775807 < 0 };";
+        assert_eq!(judge(overflows, |_| {}), (Requirement::Forbidden, "policy-error".into()));
+    }
+
+    #[test]
+    fn the_commented_standing_rules_work_once_uncommented() {
+        let examples = DEFAULT.split_once("Two examples:").unwrap().1.replace("//", "");
+        let fetch = |host: &str, is_private| {
+            judge(&examples, |facts| {
+                (facts.leaves, facts.hosts, facts.private_exposure, facts.private_prose) =
+                    (true, [host.to_owned()].into(), is_private, is_private)
+            })
+        };
+        assert_eq!(fetch("prices.example", false), (Requirement::Allow, "price-list".into()));
+        assert_eq!(fetch("other.example", false), (Requirement::Owner, "owner-approves".into()));
+        assert_eq!(fetch("prices.example", true).0, Requirement::Forbidden);
+    }
+
+    #[test]
+    fn a_policy_that_would_not_do_what_it_seems_to_is_refused() {
+        for (text, complaint) in [
+            ("permit (principal, action == Action::\"run\", resource);", "needs an @id"),
+            ("@id(\"all\") permit (principal, action, resource);", "unattended"),
+            ("@id(\"a\") permit (principal, action == Action::\"run_unattended\", resource);", "@expires"),
+            (
+                "@id(\"a\") @expires(\"2030-01-01T00:00:00Z\") forbid (principal, action, resource);",
+                "@expires",
+            ),
+            ("@id(\"a\") @paht(\"private\") forbid (principal, action, resource);", "@paht"),
+            ("@id(\"a\") forbid (principal, action == Action::\"runn\", resource);", "runn"),
+            (
+                "@id(\"a\") forbid (principal, action, resource);\n@id(\"a\") forbid (principal, action, resource);",
+                "two rules",
+            ),
+            ("\n\n@id(\"a\") forbid (principal, action resource);", "line 3"),
+        ] {
+            let error = Policy::parse(text).err().unwrap().0;
+            assert!(error.contains(complaint), "{error}");
+        }
+    }
+}

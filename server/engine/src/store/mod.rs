@@ -12,7 +12,7 @@ pub mod receipts;
 pub mod sessions;
 mod sql;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 pub mod vault;
 pub mod workspaces;
 mod writer;

@@ -1,0 +1,214 @@
+//! Signing in, cross-site requests, roles and workspaces.
+
+use reqwest::Method;
+
+use crate::support::*;
+
+#[tokio::test]
+async fn a_sign_in_is_a_guarded_cookie_that_ends() {
+    let world = World::new().await;
+    let owner = &world.demo.access.people["owner"];
+    let credentials = json!({"email": " Owner@Acme.example ", "password": owner.password});
+    let reply = world.owner.post("/api/v1/session", credentials).await;
+    let cookie = reply.headers["set-cookie"].to_str().unwrap();
+    assert!(cookie.contains("HttpOnly") && cookie.contains("SameSite=Lax"), "{cookie}");
+    // Signing in again gives a new id, and the old one is void.
+    world.owner.get("plans").await.refused(401, "unauthenticated");
+
+    let owner = world.person("owner").await;
+    owner.get("plans").await.ok();
+    owner.delete("/api/v1/session", json!({})).await.ok();
+    owner.get("plans").await.refused(401, "unauthenticated");
+
+    let owner = world.person("owner").await;
+    world.pass("23h");
+    owner.get("plans").await.ok();
+    world.pass("2h");
+    owner.get("plans").await.refused(401, "unauthenticated");
+}
+
+#[tokio::test]
+async fn guessing_passwords_is_throttled() {
+    let world = World::new().await;
+    let attempt = |email: &str, password: &str| {
+        world.anybody.post("/api/v1/session", json!({"email": email, "password": password}))
+    };
+    let (manager, admin) = (&world.demo.access.people["manager"], &world.demo.access.people["admin"]);
+    let unknown = attempt("nobody@acme.example", "wrong").await.refused(401, "unauthenticated");
+    let guesses = futures_util::future::join_all((0..12).map(|_| attempt(&manager.email, "wrong"))).await;
+    assert_eq!(guesses.iter().filter(|guess| guess.json() == unknown).count(), 5);
+
+    let throttled = attempt(&manager.email, &manager.password).await;
+    assert!(throttled.headers.contains_key("retry-after"));
+    throttled.refused(429, "throttled");
+    attempt(&admin.email, &admin.password).await.ok();
+    world.pass("16m");
+    attempt(&manager.email, &manager.password).await.ok();
+}
+
+#[tokio::test]
+async fn a_decision_from_another_site_is_refused() {
+    let world = World::new().await;
+    let plan = world.agent.propose(renewal()).await;
+    for origin in
+        ["https://evil.example", "null", "http://127.0.0.1:1", &format!("{}.evil.example", world.owner.url)]
+    {
+        world.owner.with_header("origin", origin).decide(&plan, "approve").await.refused(403, "cross_origin");
+    }
+    world.owner.without_header("origin").decide(&plan, "approve").await.refused(403, "cross_origin");
+    world
+        .owner
+        .without_header("origin")
+        .with_header("authorization", "Basic eDp5")
+        .decide(&plan, "approve")
+        .await
+        .refused(401, "unauthenticated");
+    world.anybody.raw(Method::POST, "/sign-in", "email=a&password=b").await.refused(403, "cross_origin");
+    world.owner.look(&plan, "/decisions").await.refused(405, "method_not_allowed");
+    assert_eq!(world.agent.look(&plan, "").await.ok()["decisions"], json!([]));
+
+    let policy =
+        world.anybody.get("/sign-in").await.headers["content-security-policy"].to_str().unwrap().to_owned();
+    assert!(
+        policy.starts_with("default-src 'none'")
+            && !policy.contains("unsafe-inline")
+            && !policy.contains("'unsafe-eval'")
+    );
+}
+
+#[tokio::test]
+async fn each_role_reaches_only_what_it_should() {
+    let world = World::new().await;
+    let plan = world.agent.propose(renewal()).await;
+    let mut clients = vec![world.anybody.clone(), world.agent.clone(), world.owner.clone()];
+    for part in ["second_owner", "manager", "compliance", "admin"] {
+        clients.push(world.person(part).await);
+    }
+    let of_plan = |part: &str| format!("plans/{}{part}", plan.text("/id"));
+    let wrong = json!({"digest": format!("sha256:{}", "0".repeat(64)), "round": 1, "decision": "approve"});
+    let blank = json!({"reason": " "});
+    // Bodies are chosen so that whoever is let in changes nothing.
+    // Columns: nobody, agent, owner, another owner, manager, compliance, admin.
+    let matrix = [
+        (Method::GET, "plans".to_owned(), json!({}), [401, 200, 200, 200, 200, 200, 403]),
+        (Method::POST, "plans".to_owned(), json!({}), [401, 422, 403, 403, 403, 403, 403]),
+        (Method::GET, of_plan(""), json!({}), [401, 200, 200, 404, 200, 200, 404]),
+        (Method::GET, of_plan("/manifest"), json!({}), [401, 200, 200, 404, 200, 200, 404]),
+        (Method::GET, of_plan("/provenance"), json!({}), [401, 200, 200, 404, 200, 200, 404]),
+        (Method::GET, of_plan("/review"), json!({}), [401, 403, 200, 404, 200, 200, 403]),
+        (
+            Method::GET,
+            format!("receipts?plan={}", plan.text("/id")),
+            json!({}),
+            [401, 200, 200, 404, 200, 200, 404],
+        ),
+        (Method::POST, of_plan("/decisions"), wrong.clone(), [401, 403, 409, 404, 403, 403, 403]),
+        (
+            Method::POST,
+            of_plan("/revisions"),
+            json!({"digest": wrong["digest"]}),
+            [401, 403, 409, 404, 403, 403, 403],
+        ),
+        (
+            Method::POST,
+            of_plan("/reassign"),
+            json!({"to": "pe_0", "reason": "Away"}),
+            [401, 403, 403, 403, 422, 403, 403],
+        ),
+        (Method::POST, of_plan("/reveal"), json!({"reason": "Why"}), [401, 403, 422, 404, 422, 200, 403]),
+        (Method::POST, of_plan("/stop"), blank.clone(), [401, 422, 422, 422, 422, 403, 422]),
+        (Method::POST, of_plan("/acknowledge"), json!({}), [401, 403, 200, 404, 200, 403, 403]),
+        (Method::POST, of_plan("/submit"), json!({}), [401, 200, 403, 403, 403, 403, 403]),
+        (Method::POST, of_plan("/steps"), note(), [401, 409, 403, 403, 403, 403, 403]),
+        (Method::GET, "inbox".to_owned(), json!({}), [401, 403, 200, 200, 200, 403, 403]),
+        (Method::GET, "directory".to_owned(), json!({}), [401, 403, 403, 403, 200, 403, 200]),
+        (Method::POST, "stop".to_owned(), blank.clone(), [401, 403, 403, 403, 422, 403, 422]),
+        (Method::DELETE, "stop".to_owned(), blank.clone(), [401, 403, 403, 403, 422, 403, 422]),
+        (Method::POST, "agents/renewals-agent/stop".to_owned(), blank, [401, 403, 403, 403, 422, 403, 422]),
+        (
+            Method::PUT,
+            "agents/nobody/grant".to_owned(),
+            json!({"operations": []}),
+            [401, 403, 403, 403, 403, 403, 404],
+        ),
+        (
+            Method::PUT,
+            "agents/nobody/delegation".to_owned(),
+            json!({"email": "a@b"}),
+            [401, 403, 403, 403, 403, 403, 404],
+        ),
+        (
+            Method::PUT,
+            "members".to_owned(),
+            json!({"email": "a@b", "role": "admin"}),
+            [401, 403, 403, 403, 403, 403, 422],
+        ),
+    ];
+    for (method, path, body, expected) in matrix {
+        let mut statuses = Vec::new();
+        for client in &clients {
+            statuses.push(client.raw(method.clone(), &path, body.to_string()).await.status);
+        }
+        assert_eq!(statuses, expected, "{method} {path}");
+    }
+    let stranger = &clients[3];
+    stranger.act(&plan, "stop", json!({"reason": "Not mine"})).await.refused(404, "no_such_resource");
+    stranger.look(&plan, "/events").await.refused(404, "no_such_resource");
+    assert!(
+        stranger.get("plans").await.ok().list("/items").is_empty()
+            && stranger.get("receipts").await.ok().list("/items").is_empty()
+    );
+    assert!(
+        clients[6]
+            .get("receipts")
+            .await
+            .ok()
+            .list("/items")
+            .iter()
+            .all(|receipt| receipt.get("plan").is_none())
+    );
+}
+
+#[tokio::test]
+async fn another_workspace_does_not_exist() {
+    let world = World::new().await;
+    let (plan, manager) = (world.agent.propose(renewal()).await, world.person("manager").await);
+    let there = |part: &str| format!("/api/v1/workspaces/acme-labs/{part}");
+    assert!(manager.get(&there("plans")).await.ok().list("/items").is_empty());
+    for part in ["", "/manifest", "/review", "/events"] {
+        manager
+            .get(&there(&format!("plans/{}{part}", plan.text("/id"))))
+            .await
+            .refused(404, "no_such_resource");
+    }
+    manager
+        .post(&there(&format!("plans/{}/stop", plan.text("/id"))), json!({"reason": "Wrong place"}))
+        .await
+        .refused(404, "no_such_resource");
+    world.owner.get(&there("plans")).await.refused(404, "no_such_resource");
+    world.agent.post(&there("plans"), renewal()).await.refused(404, "no_such_resource");
+
+    manager.post(&there("stop"), json!({"reason": "Only there"})).await.ok();
+    assert_eq!(world.agent.look(&plan, "").await.ok()["state"], "awaiting_approval");
+}
+
+#[tokio::test]
+async fn no_file_holds_a_token_a_password_or_a_cookie() {
+    let world = World::new().await;
+    world
+        .anybody
+        .with_header("authorization", "Bearer csa_wrong")
+        .get("plans")
+        .await
+        .refused(401, "unauthenticated");
+    let stored: Vec<u8> = std::fs::read_dir(world.folder.path())
+        .unwrap()
+        .flat_map(|file| std::fs::read(file.unwrap().path()).unwrap())
+        .collect();
+    let stored = String::from_utf8_lossy(&stored);
+    let cookie = world.owner.headers["cookie"].to_str().unwrap().split_once('=').unwrap().1;
+    for secret in [&world.demo.access.agent_token, &world.demo.access.people["owner"].password, cookie] {
+        assert!(!stored.contains(secret));
+    }
+    assert_eq!(stored.contains("$argon2id$"), world.database.is_none());
+}

@@ -1,0 +1,125 @@
+//! Grants, delegations and budgets.
+
+use futures_util::future::join_all;
+
+use crate::support::*;
+
+async fn grant(world: &World, terms: Value) {
+    world.person("admin").await.put("agents/renewals-agent/grant", terms).await.ok();
+}
+
+#[tokio::test]
+async fn a_grant_limits_operations_records_and_fields() {
+    let world = World::new().await;
+    let fields = json!({"crm.update_opportunity": ["id", "stage"], "crm.get_opportunity": ["id", "stage"]});
+    let operations = [
+        "crm.get_opportunity",
+        "crm.update_opportunity",
+        "crm.search_contacts",
+        "crm.send_email",
+        "crm.get_workflow",
+        "crm.list_actions",
+    ];
+    grant(&world, json!({"operations": operations, "subjects": ["northwind"], "fields": fields})).await;
+    for step in [
+        note(),
+        call("deal", "get_opportunity", json!({"id": "harbor-deal"})),
+        call("update", "update_opportunity", json!({"id": "harbor-deal", "stage": "won"})),
+        call("update", "update_opportunity", json!({"id": "renewal", "discount_percent": 50})),
+        call("flow", "get_workflow", json!({"id": "welcome"})),
+        call("log", "list_actions", json!({})),
+        mail("buyer@harbor.example", "Hello"),
+        mail("someone@elsewhere.example", "Hello"),
+    ] {
+        assert_eq!(
+            world.agent.post("plans", plan([step.clone()])).await.refused(403, "forbidden")["step"],
+            step["id"]
+        );
+    }
+    let reads = [
+        call("deal", "get_opportunity", json!({"id": "renewal"})),
+        call("search", "search_contacts", json!({"query": "buyer"})),
+    ];
+    let plan = world
+        .approved(plan(reads.into_iter().chain([call(
+            "update",
+            "update_opportunity",
+            json!({"id": "renewal", "stage": "won"}),
+        )])))
+        .await;
+    let done = world.agent.reaches(&plan, "completed").await;
+    assert_eq!(done["steps"][0]["output"], json!({"id": "renewal", "stage": "negotiation"}));
+    let accounts = done["steps"][1]["output"].each("/items", "account_id");
+    assert!(!accounts.is_empty() && accounts.iter().all(|account| account == "northwind"));
+}
+
+#[tokio::test]
+async fn a_daily_budget_holds_under_concurrent_plans() {
+    let world = World::new().await;
+    grant(&world, json!({"operations": ["crm.*"], "per_day": {"effects": {"message": 3}}})).await;
+    let mut plans = Vec::new();
+    for account in ["harbor", "juniper", "quarry", "lumen", "tidewater", "orchard", "meridian", "alder"] {
+        plans.push(world.agent.propose(plan([mail(&format!("buyer@{account}.example"), "Hello")])).await);
+    }
+    join_all(plans.iter().map(|plan| world.owner.approve(plan))).await;
+    let ended = join_all(plans.iter().map(async |plan| world.agent.look(plan, "?wait=30").await.ok())).await;
+    assert_eq!(ended.iter().filter(|plan| plan["stop_reason"] == "effect_budget_exhausted").count(), 5);
+    assert_eq!(world.writes().await.len(), 3);
+}
+
+#[tokio::test]
+async fn amounts_are_budgeted_per_plan_and_per_day() {
+    let world = World::new().await;
+    grant(
+        &world,
+        json!({"operations": ["crm.*"], "per_plan": {"amount": 1_000}, "per_day": {"amount": 1_500}}),
+    )
+    .await;
+    let set = |deal: &str, amount: Value| {
+        plan([call("update", "update_opportunity", json!({"id": deal, "amount": amount}))])
+    };
+    world.agent.post("plans", set("renewal", json!(1_000.01))).await.refused(422, "over_budget");
+    world
+        .agent
+        .post(
+            "plans",
+            set("renewal", json!({"$within": {"minimum": 0, "maximum": 1_001}})).with("/driver", "agent"),
+        )
+        .await
+        .refused(422, "over_budget");
+    world.agent.reaches(&world.approved(set("renewal", json!(1_000))).await, "completed").await;
+    world.agent.stops(&world.approved(set("harbor-deal", json!(501))).await, "effect_budget_exhausted").await;
+    world.agent.reaches(&world.approved(set("juniper-deal", json!(500))).await, "completed").await;
+}
+
+#[tokio::test]
+async fn authority_runs_out_is_versioned_and_can_be_renewed() {
+    let world = World::new().await;
+    let (admin, soon) =
+        (world.person("admin").await, world.demo.engine.now() + contract::time::Span::hours(1));
+    admin
+        .put("agents/renewals-agent/grant", json!({"operations": ["crm.send_fax"]}))
+        .await
+        .refused(422, "unknown_operation");
+    admin
+        .put("agents/renewals-agent/delegation", json!({"email": "owner@acme.example", "expires_at": soon}))
+        .await
+        .ok();
+    let plan = world.agent.propose(renewal()).await;
+    assert_eq!(world.agent.look(&plan, "/manifest").await.ok()["delegation"]["version"], 2);
+    world.pass("2h");
+    world.owner.approve(&plan).await;
+    world.agent.stops(&plan, "authority_changed").await;
+    world.agent.post("plans", renewal()).await.refused(403, "forbidden");
+
+    admin.put("agents/renewals-agent/delegation", json!({"email": "owner@acme.example"})).await.ok();
+    admin.delete("agents/renewals-agent/grant", json!({})).await.ok();
+    world.agent.post("plans", renewal()).await.refused(403, "forbidden");
+    grant(&world, json!({"operations": ["crm.*"]})).await;
+    world.agent.reaches(&world.approved(renewal()).await, "completed").await;
+    let last = admin.get("receipts?newest_first=true&limit=1").await.ok();
+    assert_eq!(
+        (last.text("/items/0/event"), &last["items"][0]["grant_version"]),
+        ("authority_changed", &json!(3))
+    );
+}

@@ -1,0 +1,184 @@
+//! The binary, as a user runs it.
+
+use std::{
+    io::{BufRead, BufReader},
+    path::Path,
+    process::{Child, Command, Stdio},
+};
+
+use crate::support::*;
+
+fn countersign(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_countersign"));
+    command.current_dir(folder).args(arguments.split(' '));
+    command
+}
+
+/// The exit status, and what it printed on both streams.
+fn run(folder: &Path, arguments: &str) -> (i32, String) {
+    let output = countersign(folder, arguments).output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+/// A server, which is killed outright when this is dropped.
+struct Running(Child, Value);
+
+impl Running {
+    fn start(mut command: Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self(child, serde_json::from_str(&line).unwrap())
+    }
+
+    async fn person(&self, part: &str) -> Client {
+        sign_in(
+            self.1.text("/url"),
+            self.1["people"][part].text("/email"),
+            self.1["people"][part].text("/password"),
+        )
+        .await
+    }
+
+    fn agent(&self, token: &str) -> Client {
+        Client::new(self.1.text("/url")).with_header("authorization", &format!("Bearer {token}"))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+}
+
+#[tokio::test]
+async fn the_demo_opens_with_plans_in_many_states_and_carries_on_after_a_kill() {
+    let (folder, database) = (tempfile::tempdir().unwrap(), new_database().await);
+    let start = || {
+        let mut command = countersign(folder.path(), "demo --listen 127.0.0.1:0 --json");
+        command.args(database.iter().flat_map(|url| ["--database", url]));
+        Running::start(command)
+    };
+    let first = start();
+    let (token, people) = (first.1.text("/agent_token").to_owned(), first.1["people"].clone());
+    let states = first.person("manager").await.get("plans").await.ok().each("/items", "state");
+    for state in ["awaiting_approval", "forbidden", "completed", "rejected", "stopped", "waiting"] {
+        assert!(states.contains(&json!(state)), "{state}");
+    }
+    assert!(!Client::new(first.1.text("/crm_url")).get("/log").await.text.contains("northwind"));
+    let plan = first.agent(&token).propose(renewal()).await;
+    assert_eq!(plan["verdict"]["requirement"], "owner");
+    drop(first);
+
+    let second = start();
+    assert_eq!((second.1.text("/agent_token"), &second.1["people"]), (token.as_str(), &people));
+    assert_eq!(second.person("manager").await.get("plans").await.ok().list("/items").len(), states.len() + 1);
+    second.person("owner").await.approve(&plan).await;
+    second.agent(&token).reaches(&plan, "completed").await;
+
+    std::fs::write(
+        folder.path().join("manifest.json"),
+        format!("\u{feff}{:#}\r\n", second.agent(&token).look(&plan, "/manifest").await.ok()),
+    )
+    .unwrap();
+    assert_eq!(run(folder.path(), "digest manifest.json"), (0, format!("{}\n", plan.text("/digest"))));
+}
+
+#[tokio::test]
+async fn nothing_private_reaches_the_log_at_any_level() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log");
+    let mut command = countersign(folder.path(), "demo --listen 127.0.0.1:0 --json");
+    command.env("COUNTERSIGN_LOG", "trace").stderr(std::fs::File::create(&log).unwrap());
+    let demo = Running::start(command);
+    let (crm, agent) = (Client::new(demo.1.text("/crm_url")), demo.agent(demo.1.text("/agent_token")));
+    crm.raw(reqwest::Method::PATCH, "/records/confidence", r#"{"body": "quokka7731"}"#).await.ok();
+    let (plan, owner) = (
+        agent.propose(plan([note(), offer()]).with("/story", "quokka7731")).await,
+        demo.person("owner").await,
+    );
+    assert!(owner.act(&plan, "reveal", json!({"reason": "To check"})).await.text.contains("quokka7731"));
+    owner.approve(&plan).await;
+    demo.person("manager").await.approve(&plan).await;
+    agent.reaches(&plan, "completed").await;
+
+    let logged = std::fs::read_to_string(log).unwrap();
+    assert!(logged.contains("INSERT INTO receipts"));
+    let cookie = owner.headers["cookie"].to_str().unwrap().split_once('=').unwrap().1;
+    for secret in
+        ["quokka7731", BUYER, demo.1.text("/agent_token"), demo.1.text("/people/owner/password"), cookie]
+    {
+        assert!(!logged.contains(secret), "{secret}");
+    }
+}
+
+#[tokio::test]
+async fn an_installation_is_set_up_from_the_command_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let (here, json) =
+        (folder.path(), |(_, text): (i32, String)| serde_json::from_str::<Value>(&text).unwrap());
+    assert!(run(here, "serve").1.contains("countersign init"));
+    assert_eq!(run(here, "init --workspace acme --admin admin@acme.example").0, 0);
+    let catalog = here.join("countersign-data/workspaces/acme/catalogs/crm.toml");
+    std::fs::write(
+        &catalog,
+        countersign::demo::CRM_CATALOG.replace("label = \"private\"", "lable = \"private\""),
+    )
+    .unwrap();
+    std::fs::write(here.join("grant.json"), r#"{"operations": ["crm.*"]}"#).unwrap();
+    let add_agent =
+        "agent add --workspace acme --name helper --acts-for owner@acme.example --grant grant.json --json";
+    let (status, complaint) = run(here, add_agent);
+    assert!(
+        status == 1
+            && complaint.contains("crm.toml")
+            && complaint.contains("get_note")
+            && complaint.contains("lable"),
+        "{complaint}"
+    );
+
+    std::fs::write(&catalog, format!("\u{feff}{}", countersign::demo::CRM_CATALOG.replace('\n', "\r\n")))
+        .unwrap();
+    let owner = json(run(here, "person add --workspace acme --email owner@acme.example --role owner --json"));
+    let agent = json(run(here, add_agent));
+    assert!(run(here, "serve --listen 127.0.0.1:0").1.contains("set the environment variable CRM_TOKEN"));
+    assert!(run(here, "serve --listen 127.0.0.1:0 --public-url http://console.example").1.contains("TLS"));
+    assert!(run(here, "demo --listen 127.0.0.1:0 --data countersign-data").1.contains("real installation"));
+    assert!(run(here, "demo --listen 0.0.0.0:0").1.contains("loopback"));
+
+    let mut serve = countersign(here, "serve --listen 127.0.0.1:0 --json");
+    serve.env("CRM_TOKEN", "unused");
+    let server = Running::start(serve);
+    server.agent(agent.text("/token")).get("plans").await.ok();
+    sign_in(server.1.text("/url"), "owner@acme.example", owner.text("/password"))
+        .await
+        .get("inbox")
+        .await
+        .ok();
+}
+
+#[test]
+fn the_acceptance_suite_fails_under_a_policy_that_lacks_a_rule() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut suite: Value =
+        serde_json::from_str(include_str!("../../../fixtures/acceptance/composition.json")).unwrap();
+    suite["cases"].as_array_mut().unwrap().truncate(1);
+    std::fs::write(folder.path().join("cases.json"), suite.to_string()).unwrap();
+    let lax =
+        run(folder.path(), "policy default").1.replace("context.leaves && context.private_prose", "false");
+    std::fs::write(folder.path().join("lax.cedar"), &lax).unwrap();
+    assert!(run(folder.path(), "policy test cases.json").1.ends_with("1 passed, 0 failed\n"));
+    let (status, report) = run(folder.path(), "policy test cases.json --policy lax.cedar");
+    assert!(status == 1 && report.ends_with("0 passed, 1 failed\n"), "{report}");
+
+    std::fs::write(
+        folder.path().join("typo.cedar"),
+        lax.replace("context.unknown_recipient", "context.unknown_recipent"),
+    )
+    .unwrap();
+    let (status, complaint) = run(folder.path(), "policy check typo.cedar");
+    assert!(
+        status == 1 && complaint.contains("typo.cedar: line ") && complaint.contains("unknown_recipient"),
+        "{complaint}"
+    );
+}

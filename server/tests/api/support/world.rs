@@ -1,0 +1,151 @@
+//! One test's own server, database, sandbox CRM and clock.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering},
+    },
+    time::Duration,
+};
+
+use contract::time::Span;
+use countersign::demo::{CRM_CATALOG, Options, RunningDemo};
+use engine::{Clock, DEFAULT_POLICY, Policy, Settings, Setup};
+use reqwest::Method;
+use serde_json::{Value, json};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tempfile::TempDir;
+
+use super::{Client, Json};
+
+/// How long a test waits for a condition before it fails.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct World {
+    pub demo: RunningDemo,
+    pub folder: TempDir,
+    pub database: Option<String>,
+    moved_on: Arc<AtomicI64>,
+    pub anybody: Client,
+    pub agent: Client,
+    pub owner: Client,
+    pub crm: Client,
+}
+
+/// A new PostgreSQL database's URL, or `None` for SQLite.
+pub async fn new_database() -> Option<String> {
+    let server = std::env::var("COUNTERSIGN_TEST_POSTGRES").ok()?;
+    let name = engine::new_secret("test_").unwrap();
+    let mut db = PgConnection::connect(&server).await.unwrap();
+    sqlx::query(AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&mut db).await.unwrap();
+    Some(format!("{}/{name}", server.rsplit_once('/').unwrap().0))
+}
+
+pub async fn sign_in(url: &str, email: &str, password: &str) -> Client {
+    let client = Client::new(url).with_header("origin", url);
+    let reply = client.post("/api/v1/session", json!({"email": email, "password": password})).await;
+    assert_eq!(reply.status, 200, "{}", reply.text);
+    client.with_header("cookie", reply.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap())
+}
+
+impl World {
+    pub async fn new() -> Self {
+        Self::open(TempDir::new().unwrap(), new_database().await, Arc::default()).await
+    }
+
+    async fn open(folder: TempDir, database: Option<String>, moved_on: Arc<AtomicI64>) -> Self {
+        let (offset, real) = (moved_on.clone(), Clock::system());
+        let clock = Clock::new(move || real.now() + Span::milliseconds(offset.load(Ordering::Relaxed)));
+        let options = Options {
+            listen: ([127, 0, 0, 1], 0).into(),
+            data: folder.path().to_owned(),
+            database: database.clone(),
+            clock,
+            with_plans: false,
+        };
+        let demo = RunningDemo::start(options).await.unwrap();
+        let (access, anybody) = (&demo.access, Client::new(&demo.access.url));
+        Self {
+            agent: anybody.with_header("authorization", &format!("Bearer {}", access.agent_token)),
+            owner: sign_in(&access.url, &access.people["owner"].email, &access.people["owner"].password)
+                .await,
+            crm: Client::new(&access.crm_url).with_header("content-type", "application/json"),
+            anybody,
+            demo,
+            folder,
+            database,
+            moved_on,
+        }
+    }
+
+    /// Stops the server, lets `downtime` pass, and starts it again on the same data.
+    pub async fn restart(self, downtime: &str) -> Self {
+        let Self { demo, folder, database, moved_on, .. } = self;
+        demo.stop().await;
+        moved_on.fetch_add(downtime.parse::<Span>().unwrap().millis(), Ordering::Relaxed);
+        Self::open(folder, database, moved_on).await
+    }
+
+    pub fn pass(&self, time: &str) {
+        self.moved_on.fetch_add(time.parse::<Span>().unwrap().millis(), Ordering::Relaxed);
+    }
+
+    /// Signs in as `manager`, `compliance`, `admin`, `owner` or `second_owner`.
+    pub async fn person(&self, part: &str) -> Client {
+        let person = &self.demo.access.people[part];
+        sign_in(&self.demo.access.url, &person.email, &person.password).await
+    }
+
+    /// Replaces text in the CRM's catalog.
+    pub async fn edit_catalog(&self, changes: &[(&str, &str)]) {
+        let text = changes.iter().fold(CRM_CATALOG.to_owned(), |text, (old, new)| {
+            assert!(text.contains(old), "{old}");
+            text.replace(old, new)
+        });
+        let setup = Setup {
+            catalog: self.demo.catalog(&text).unwrap(),
+            policy: Policy::parse(DEFAULT_POLICY).unwrap(),
+            settings: Settings::default(),
+        };
+        self.demo.engine.configure(&self.demo.access.workspace, setup).await.unwrap();
+    }
+
+    pub async fn approved(&self, proposal: Value) -> Value {
+        self.owner.approve(&self.agent.propose(proposal).await).await
+    }
+
+    /// What the CRM's own log says that Countersign wrote.
+    pub async fn log(&self) -> Value {
+        self.crm.get("/log").await.ok()
+    }
+
+    /// The CRM's action log, with each write's idempotency key.
+    pub async fn actions(&self) -> Vec<Value> {
+        let crm = self.crm.with_header("authorization", &format!("Bearer {}", self.demo.crm_token));
+        crm.get("/actions").await.ok().list("/items").to_vec()
+    }
+
+    pub async fn writes(&self) -> Vec<Value> {
+        self.log().await.each("", "operation")
+    }
+
+    pub async fn change(&self, record: &str, fields: Value) {
+        self.crm.raw(Method::PATCH, &format!("/records/{record}"), fields.to_string()).await.ok();
+    }
+
+    pub async fn fault(&self, operation: &str, fault: &str, times: u32) {
+        self.crm.post("/faults", json!({"operation": operation, "fault": fault, "times": times})).await.ok();
+    }
+
+    /// Returns once the CRM is holding a call.
+    pub async fn held(&self) {
+        assert!(!self.crm.get("/held?at_least=1").await.ok().list("").is_empty());
+    }
+
+    pub async fn release(&self) {
+        self.crm.post("/release", json!({})).await.ok();
+    }
+}
+
+pub const NOTHING: [&str; 0] = [];
+pub const BOTH: [&str; 2] = ["update_opportunity", "send_email"];
