@@ -67,8 +67,9 @@ pub fn status(step: &StepView) -> Status {
         (StepStatus::Done, _) => ("Done", Tone::Good),
         (StepStatus::Verified, _) => ("Verified", Tone::Good),
         (StepStatus::Unverifiable, _) => ("Done, cannot be checked", Tone::Caution),
-        (StepStatus::Mismatch, _) => ("Not as approved", Tone::Danger),
+        (StepStatus::Mismatch, _) => ("Failed its check", Tone::Danger),
         (StepStatus::Failed | StepStatus::Blocked, NodeKind::Decision) => ("Not approved", Tone::Neutral),
+        (StepStatus::Abandoned, _) => ("Never confirmed", Tone::Caution),
         (StepStatus::Failed, _) => ("Failed", Tone::Danger),
         (StepStatus::Blocked, _) => ("Not done", Tone::Neutral),
     };

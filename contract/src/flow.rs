@@ -86,6 +86,8 @@ pub struct Facts {
     pub merged_recipient: bool,
     /// A recipient is not a known contact of the subject.
     pub unknown_recipient: bool,
+    /// It goes to one account, in a plan that reads another's records.
+    pub crosses_accounts: bool,
     pub amount: u64,
 }
 

@@ -130,6 +130,11 @@ impl StepId {
         Self("_earlier".into())
     }
 
+    /// Stands for the agent's purpose and story, which belong to no step.
+    pub fn asides() -> Self {
+        Self("_asides".into())
+    }
+
     pub fn is_reserved(&self) -> bool {
         self.0.starts_with('_')
     }
@@ -164,6 +169,17 @@ impl OperationName {
 
     pub fn tool(&self) -> &str {
         self.0.split_once('.').map_or("", |(_, tool)| tool)
+    }
+}
+
+impl RecordId {
+    /// Systems write an id as a string or as a number.
+    pub fn from_json(value: &serde_json::Value) -> Option<Self> {
+        match value {
+            serde_json::Value::String(text) => text.parse().ok(),
+            serde_json::Value::Number(number) => number.to_string().parse().ok(),
+            _ => None,
+        }
     }
 }
 

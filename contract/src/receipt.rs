@@ -11,7 +11,7 @@ use crate::{
     time::Timestamp,
     trace::TraceId,
     vault::Commitment,
-    vocabulary::{PlanState, Role, StepStatus, Verification, words},
+    vocabulary::{PlanState, Role, SequelKind, Settlement, StepStatus, Verification, words},
 };
 
 pub const FORMAT: u32 = 1;
@@ -37,12 +37,16 @@ words!(Event {
     Expired = "expired",
     /// A revision replaced the plan.
     Superseded = "superseded",
+    /// An owner had an undo, or the remainder, proposed as a new plan.
+    Followed = "followed",
     /// The gate permitted an effect, which is about to be sent.
     Intent = "intent",
     /// What came of an effect.
     Outcome = "outcome",
     /// What reading an effect back showed.
     Checked = "checked",
+    /// A manager settled an unconfirmed effect.
+    Settled = "settled",
     /// An effect is held while an alike one is unconfirmed.
     Held = "held",
     /// A wait began.
@@ -147,7 +151,7 @@ optional_fields!(
     /// The person whom the event concerns, where that is not the actor.
     person: PersonId,
     role: Role,
-    /// The other plan of a revision.
+    /// The other plan of a revision, an undo or a remainder.
     related_plan: PlanId,
     target: TargetId,
     records: Vec<RecordId>,
@@ -158,6 +162,8 @@ optional_fields!(
     started_at: Timestamp,
     finished_at: Timestamp,
     outcome: Outcome,
+    settlement: Settlement,
+    sequel: SequelKind,
     /// The record's version after the call.
     resulting_version: String,
     verification: Verification,

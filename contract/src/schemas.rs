@@ -51,6 +51,7 @@ fn vocabulary() -> Value {
         "stop_causes": Cause::ALL.iter().map(cause).collect::<Object>(),
         "receipt_events": meanings!(Event),
         "outcomes": meanings!(Outcome),
+        "settlements": meanings!(Settlement),
         "roles": meanings!(Role),
         "problem_codes": meanings!(Code),
     })

@@ -47,6 +47,8 @@ words!(
     RecordGone = "record_gone",
     /// The system answered with a different record than the one in the plan.
     RecordReplaced = "record_replaced",
+    /// This step was done, but somebody else changed the record straight afterwards.
+    Overtaken = "overtaken",
     /// A conclusion that this step relies on is too old to act on.
     InferenceExpired = "inference_expired",
     /// A recipient is no longer a known contact of the account.
@@ -85,12 +87,16 @@ words!(
     PlanStopped = "plan_stopped",
     /// The plan's deadline passed before this step could run.
     Deadline = "deadline",
-    /// This step was sent, but the system has not confirmed it. It may have happened, and was not sent again.
+    /// This step was sent, but the system has not confirmed it. It may have happened, and will not be sent again.
     NoConfirmation = "no_confirmation",
     /// The system accepted this step, but reading it back does not show what was approved.
     NotAsApproved = "not_as_approved",
     /// This step was done, but a field that it should have left alone has changed.
     ProtectedFieldChanged = "protected_field_changed",
+    /// Along with this step, the system made a change that nobody approved.
+    UndeclaredWrite = "undeclared_write",
+    /// The system's own log shows that this step happened, although it was refused or never sent.
+    HappenedAnyway = "happened_anyway",
     /// The system accepted this step, but could not be read back to confirm it.
     ReadBackFailed = "read_back_failed",
 });
@@ -102,7 +108,7 @@ impl Cause {
             DigestMismatch | UndeclaredStep | InputChanged | ToolChanged | TargetChanged | ExposureGrew => {
                 StopReason::PlanChanged
             }
-            RecordChanged | RecordGone | RecordReplaced | InferenceExpired | RecipientUnknown => {
+            RecordChanged | Overtaken | RecordGone | RecordReplaced | InferenceExpired | RecipientUnknown => {
                 StopReason::EvidenceStale
             }
             OwnerChanged | DelegationChanged | GrantChanged | PolicyChanged | NotApproved
@@ -112,7 +118,9 @@ impl Cause {
             WorkspaceStopped | AgentStopped | PlanStopped => StopReason::EmergencyStop,
             Deadline => StopReason::DeadlinePassed,
             NoConfirmation => StopReason::OutcomeUnknown,
-            NotAsApproved | ProtectedFieldChanged | ReadBackFailed => StopReason::VerificationFailed,
+            NotAsApproved | UndeclaredWrite | HappenedAnyway | ProtectedFieldChanged | ReadBackFailed => {
+                StopReason::VerificationFailed
+            }
         }
     }
 }

@@ -25,7 +25,9 @@ impl Commitment {
     }
 }
 
-words!(Sensitivity {
+words!(
+/// From least to most restricted.
+Sensitivity {
     /// A record's name or a recipient's address.
     Identity = "identity",
     /// Text that leaves the workspace once approved.
@@ -123,6 +125,11 @@ impl Slot {
         Self(format!("{step}/reply"))
     }
 
+    /// What the verifier saw of an effect.
+    pub fn observed(step: &StepId) -> Self {
+        Self(format!("{step}/observed"))
+    }
+
     pub fn is_drafted(&self) -> bool {
         self.0.split_once('/').is_some_and(|(_, part)| part == "draft")
     }
@@ -155,6 +162,13 @@ impl Vault {
         let commitment = Commitment::to(&value, &salt);
         self.0.insert(slot, Entry { sensitivity, salt, value });
         commitment
+    }
+
+    /// Raises a slot's sensitivity, in this copy.
+    pub fn restrict(&mut self, slot: &Slot, to: Sensitivity) {
+        if let Some(entry) = self.0.get_mut(slot) {
+            entry.sensitivity = entry.sensitivity.max(to);
+        }
     }
 
     pub fn entry(&self, slot: &Slot) -> Option<&Entry> {

@@ -169,7 +169,7 @@ words!(StepStatus {
     Unconfirmed = "unconfirmed",
     /// The target accepted it, and it is being read back.
     Checking = "checking",
-    /// A read, inference, wait, decision or verification that is complete.
+    /// Complete. For an effect, a manager settled that it happened.
     Done = "done",
     /// Done, and read back as approved.
     Verified = "verified",
@@ -177,10 +177,28 @@ words!(StepStatus {
     Unverifiable = "unverifiable",
     /// The target accepted it, but reading back did not confirm it.
     Mismatch = "mismatch",
+    /// It was sent, and a manager gave up finding out whether it happened.
+    Abandoned = "abandoned",
     /// The target refused it, or the step did not succeed.
     Failed = "failed",
     /// Will never run, because the plan ended.
     Blocked = "blocked",
+});
+
+words!(Settlement {
+    /// A manager found that the effect took place.
+    Happened = "happened",
+    /// A manager found that it did not.
+    DidNotHappen = "did_not_happen",
+    /// Nobody can tell, and nobody will look further.
+    Abandoned = "abandoned",
+});
+
+words!(SequelKind {
+    /// Makes up for what the earlier plan did.
+    Undo = "undo",
+    /// Does what the earlier plan did not get to.
+    Rest = "rest",
 });
 
 words!(Verification {
@@ -227,6 +245,11 @@ impl StepStatus {
     /// Whether what depends on the step may start.
     pub fn has_succeeded(self) -> bool {
         matches!(self, Self::Done | Self::Verified | Self::Unverifiable)
+    }
+
+    /// Whether an effect with this status took place, or cannot be said not to have.
+    pub fn may_have_happened(self) -> bool {
+        !matches!(self, Self::Pending | Self::Blocked | Self::Failed)
     }
 
     /// Whether an effect with this status has been sent and is not settled.

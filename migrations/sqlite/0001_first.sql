@@ -144,6 +144,7 @@ CREATE TABLE exposures (
     workspace TEXT NOT NULL,
     agent TEXT NOT NULL,
     subject TEXT,
+    first_served_at BIGINT NOT NULL,
     served_at BIGINT NOT NULL,
     expires_at BIGINT NOT NULL
 );
@@ -155,6 +156,13 @@ CREATE TABLE private_runs (
     PRIMARY KEY (run, source)
 );
 CREATE INDEX private_runs_by_source ON private_runs (source);
+
+CREATE TABLE log_cursors (
+    workspace TEXT NOT NULL,
+    target TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    PRIMARY KEY (workspace, target)
+);
 
 CREATE TABLE receipts (
     workspace TEXT NOT NULL,

@@ -34,11 +34,16 @@ pub fn render(shell: &Shell, inbox: &Inbox) -> String {
                 plan_list(&inbox.unfinished, links, None),
             )
         });
+        let unconfirmed = (!inbox.unconfirmed.is_empty()).then(|| {
+            let note = "Something was sent, and a manager has to find out whether it happened".to_owned();
+            group("unconfirmed", "Needs attention", Some(note), plan_list(&inbox.unconfirmed, links, None))
+        });
         let recent = (!inbox.recent.is_empty())
             .then(|| group("recent", "Recent plans", None, plan_list(&inbox.recent, links, None)));
         view! {
             <div class="column stack">
                 <div id="heading" class="heading"><h1>"Inbox"</h1><Live />{demo_control(shell)}</div>
+                {unconfirmed}
                 {group("waiting", "Waiting for you", count, waiting)}
                 {unfinished}
                 {recent}

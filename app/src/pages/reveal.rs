@@ -28,7 +28,8 @@ pub fn ask(
 ) -> String {
     let plan = PlanLinks::to(&review.plan);
     let place = review.steps.iter().find(|each| Some(&each.id) == step);
-    let place = place.map_or("this plan".to_owned(), |step| format!("“{}”", step.title));
+    let whole = if step == Some(&StepId::asides()) { "the agent’s own remarks" } else { "this plan" };
+    let place = place.map_or(whole.to_owned(), |step| format!("“{}”", step.title));
     shell.render(Head::titled("Reveal withheld text"), || {
         let form = view! {
             <form class="card stack" method="post" action=plan.reveal(step)>

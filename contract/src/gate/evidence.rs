@@ -11,6 +11,7 @@ use crate::{
     manifest::{Detail, Effect, Node, Sealed, Sources},
     proposal::Join,
     stop::{Cause, Stop},
+    vocabulary::EffectClass,
 };
 
 /// What a plan's own finished effects did to one record, which does not make its evidence stale.
@@ -62,7 +63,7 @@ pub(super) fn check(plan: &Sealed, node: &Node, effect: &Effect, facts: &Facts) 
         failed.extend(verdict.err().map(|found| (&earlier.id, found)));
     }
     joined(&effect.sources, &failed).map_err(stop)?;
-    if failed.is_empty() { Ok(()) } else { undeclared(plan, &failed).map_err(stop) }
+    if failed.is_empty() { Ok(()) } else { undeclared(plan, node, &failed).map_err(stop) }
 }
 
 fn joined(sources: &Sources, failed: &HashMap<&StepId, Discrepancy>) -> Check {
@@ -80,19 +81,26 @@ fn joined(sources: &Sources, failed: &HashMap<&StepId, Discrepancy>) -> Check {
         .map_or(Ok(()), Err)
 }
 
-/// Leaving an edge out gains nothing: every read counts unless a join rule excuses it, as does an unused inference.
-fn undeclared(plan: &Sealed, failed: &HashMap<&StepId, Discrepancy>) -> Check {
-    let (mut used, mut excused) = (HashSet::new(), HashSet::new());
+/// Leaving an edge out gains nothing. Every read counts, as does an inference that nothing uses, and before
+/// a commitment every inference. Only a join rule on the way to this effect excuses one.
+fn undeclared(plan: &Sealed, effect: &Node, failed: &HashMap<&StepId, Discrepancy>) -> Check {
+    let (mut on_the_way, mut used, mut excused) =
+        (HashSet::from([&effect.id]), HashSet::new(), HashSet::new());
     for node in plan.nodes.iter().rev() {
+        let leads_here = on_the_way.contains(&node.id);
+        if leads_here {
+            on_the_way.extend(plan.prerequisites(&node.id));
+        }
         let Some(sources) = node.sources() else { continue };
         used.extend(sources.all());
-        if excused.contains(&node.id) || spares_some(sources, failed) {
+        if excused.contains(&node.id) || (leads_here && spares_some(sources, failed)) {
             excused.extend(&sources.declared);
         }
     }
-    let counts = |node: &&Node| match node.detail {
-        Detail::Inference(_) => !used.contains(&node.id),
-        _ => !excused.contains(&node.id),
+    let commits = effect.effects.contains(&EffectClass::Commitment);
+    let counts = |node: &&Node| {
+        let is_anothers = matches!(node.detail, Detail::Inference(_)) && used.contains(&node.id) && !commits;
+        !is_anothers && !excused.contains(&node.id)
     };
     plan.nodes.iter().filter(counts).find_map(|node| failed.get(&node.id)).cloned().map_or(Ok(()), Err)
 }

@@ -13,7 +13,7 @@ pub use facts::*;
 pub use input::approved_input;
 
 use crate::{
-    ids::{OperationName, PersonId, StepId, TargetId},
+    ids::{OperationName, PersonId, PlanId, StepId, TargetId},
     json::Object,
     manifest::{Effect, Node, Sealed, Term},
     stop::{Cause, Stop},
@@ -60,8 +60,14 @@ impl From<Stop> for Refusal {
     }
 }
 
-pub fn idempotency_key(plan: &crate::ids::PlanId, step: &StepId) -> String {
+pub fn idempotency_key(plan: &PlanId, step: &StepId) -> String {
     format!("{plan}.{step}")
+}
+
+/// The plan and step of a key that [`idempotency_key`] made.
+pub fn parse_idempotency_key(key: &str) -> Option<(PlanId, StepId)> {
+    let (plan, step) = key.split_once('.').filter(|(plan, _)| plan.starts_with("pl_"))?;
+    Some((plan.parse().ok()?, step.parse().ok()?))
 }
 
 pub fn decide(plan: &Sealed, vault: &Vault, step: &StepId, facts: &Facts) -> Result<Permit, Refusal> {
@@ -70,8 +76,11 @@ pub fn decide(plan: &Sealed, vault: &Vault, step: &StepId, facts: &Facts) -> Res
         .and_then(|node| Some((node, node.effect()?)))
         .ok_or(Stop::from(Cause::UndeclaredStep))?;
     let stop = |cause| Refusal::Stop(Stop::at(step, cause));
-    if facts.state != PlanState::Running || facts.status_of(plan, step) != Some(StepStatus::Pending) {
-        return Err(Refusal::NotDue);
+    match (facts.state, facts.status_of(plan, step)) {
+        (PlanState::Running, Some(StepStatus::Pending)) => {}
+        // An unconfirmed effect may be sent again only where a repeat cannot take effect twice.
+        (PlanState::Reconciling, Some(StepStatus::Unconfirmed)) if effect.deduplicated => {}
+        _ => return Err(Refusal::NotDue),
     }
     standing(plan, node, &facts.standing).map_err(stop)?;
     if !plan

@@ -14,7 +14,7 @@ use crate::{
     ids::{AgentId, PersonId, PlanId, RuleId, StepId, WorkspaceId},
     time::Timestamp,
     vault::Commitment,
-    vocabulary::{Driver, EdgeKind, Requirement},
+    vocabulary::{Driver, EdgeKind, Requirement, SequelKind},
 };
 
 pub const FORMAT: u32 = 1;
@@ -36,6 +36,8 @@ pub struct Manifest {
     pub deadline: Timestamp,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<Revision>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sequel: Option<Sequel>,
     pub verdict: Verdict,
     /// In an order that respects every edge, and does not depend on how reads were listed.
     pub nodes: Vec<Node>,
@@ -56,6 +58,16 @@ pub struct Revision {
     /// The person who made the edit, where it was not the agent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub editor: Option<PersonId>,
+}
+
+/// A plan that the server wrote, at a person's request, from one that has ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Sequel {
+    pub of: PlanId,
+    pub kind: SequelKind,
+    pub by: PersonId,
+    /// The earlier plan's effects that this one does not undo, or does not do.
+    pub left_out: Vec<StepId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

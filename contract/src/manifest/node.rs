@@ -148,6 +148,8 @@ pub struct Effect {
     pub edited: BTreeSet<String>,
     /// The target writes only if the record is still as the gate read it.
     pub conditional: bool,
+    /// The target carries out an idempotency key at most once.
+    pub deduplicated: bool,
     /// It can be read back.
     pub verifiable: bool,
 }

@@ -47,6 +47,8 @@ pub struct Inbox {
     pub waiting: Vec<PlanRow>,
     /// How many wait in all.
     pub waiting_count: u32,
+    /// Plans with a step that the server could not confirm, until a manager settles it.
+    pub unconfirmed: Vec<PlanRow>,
     /// Plans that were approved and did not finish, until somebody takes note.
     pub unfinished: Vec<PlanRow>,
     /// The latest other plans that the reader can see.

@@ -6,7 +6,7 @@ use super::{PersonView, PlanStatus, ReceiptView};
 use crate::{
     ids::{PlanId, StepId},
     time::Timestamp,
-    vocabulary::{Choice, EdgeKind, EffectClass, NodeKind, PlanState, Recovery, StepStatus},
+    vocabulary::{Choice, EdgeKind, EffectClass, NodeKind, PlanState, Recovery, SequelKind, StepStatus},
 };
 
 #[derive(Debug, Clone, Serialize)]
@@ -35,6 +35,10 @@ pub struct Review {
     pub revision: Option<Difference>,
     /// How the plan that replaced this one differs from it.
     pub replacement: Option<Difference>,
+    /// For an undo or a remainder, the plan that it follows.
+    pub follows: Option<SequelView>,
+    /// What did and did not happen, once the plan has ended.
+    pub fates: StepFates,
     /// Other plans of the last 7 days that did, tried or were refused the same thing.
     pub alike: Vec<AlikeView>,
     /// Those to whom the reader may hand a review.
@@ -107,6 +111,8 @@ pub struct StepView {
     pub recovery: Option<Recovery>,
     pub recipients: Vec<RecipientList>,
     pub fields: Vec<FieldView>,
+    /// What was approved beside what the verifier found.
+    pub checks: Vec<CheckView>,
     /// What else to know: "Protected: amount, stage and owner stay as they are".
     pub notes: Vec<Note>,
     /// Why the plan stopped, if it stopped here.
@@ -222,6 +228,11 @@ pub struct Actions {
     pub reassign: bool,
     /// Take a plan that did not finish off the list.
     pub acknowledge: bool,
+    pub undo: bool,
+    /// Propose the steps that did not happen.
+    pub propose_rest: bool,
+    /// Say what came of an unconfirmed step.
+    pub settle: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -242,7 +253,8 @@ pub struct Difference {
 pub struct AlikeView {
     /// This plan's step.
     pub step: StepId,
-    pub plan: PlanId,
+    /// Left out where the reader cannot open it.
+    pub plan: Option<PlanId>,
     pub title: String,
     pub state: PlanState,
     pub at: Timestamp,
@@ -277,4 +289,35 @@ pub struct RevealedItem {
     /// "Relationship note: Text"
     pub label: String,
     pub text: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct CheckView {
+    pub label: String,
+    /// A field that had to stay as it was.
+    pub is_protected: bool,
+    pub expected: Shown,
+    pub observed: Shown,
+    pub agrees: bool,
+}
+
+/// A plan's effects, by what came of them.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct StepFates {
+    pub happened: Vec<StepId>,
+    /// Sent, and not confirmed as approved.
+    pub unsure: Vec<StepId>,
+    pub did_not_happen: Vec<StepId>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct SequelView {
+    /// The earlier plan.
+    pub plan: PlanId,
+    pub kind: SequelKind,
+    pub title: String,
+    /// The name of the person who asked for this one.
+    pub by: String,
+    /// "“Email to Northwind” cannot be undone."
+    pub left_out: Vec<String>,
 }

@@ -8,9 +8,10 @@ use serde_json::Value;
 use crate::{
     digest::Digest,
     ids::{AgentId, PersonId, PlanId, RuleId, StepId, WorkspaceId},
+    manifest::Sequel,
     stop::{Cause, StopReason},
     time::Timestamp,
-    vocabulary::{Choice, Driver, PlanState, Requirement, StepStatus, Verification},
+    vocabulary::{Choice, Driver, PlanState, Requirement, SequelKind, StepStatus, Verification},
 };
 
 #[derive(Debug, Clone, Serialize)]
@@ -37,6 +38,10 @@ pub struct PlanStatus {
     pub verification: Option<Verification>,
     pub revises: Option<PlanId>,
     pub superseded_by: Option<PlanId>,
+    /// For an undo or a remainder: the plan that it follows, and what it leaves out.
+    pub follows: Option<Sequel>,
+    /// The plans that follow this one.
+    pub followed_by: BTreeMap<SequelKind, PlanId>,
     pub steps: Vec<StepProgress>,
     /// The number of the plan's latest receipt, from which an event stream resumes.
     pub last_receipt: u64,

@@ -51,7 +51,11 @@ fn only_a_pending_step_of_a_running_plan_is_due() {
         let mut world = World::before("update");
         world.state = state;
         world.set_status("update", status);
-        let is_due = (state, status) == (PlanState::Running, StepStatus::Pending);
+        // The update's target deduplicates, so it may also be sent again while it is unconfirmed.
+        let is_due = matches!(
+            (state, status),
+            (PlanState::Running, StepStatus::Pending) | (PlanState::Reconciling, StepStatus::Unconfirmed)
+        );
         assert_eq!(outcome(&world), if is_due { Permitted } else { NotDue }, "{state}, {status}");
     }
     check("update", &[("its status is not known", |w| w.statuses_known = 2, NotDue)]);
@@ -97,4 +101,12 @@ fn prerequisites_are_the_declared_edges_within_the_plan() {
             ),
         ],
     );
+}
+
+#[test]
+fn an_unconfirmed_effect_is_not_sent_again_to_a_target_that_does_not_deduplicate() {
+    let mut world = World::before("send");
+    world.state = PlanState::Reconciling;
+    world.set_status("send", StepStatus::Unconfirmed);
+    assert_eq!(outcome(&world), NotDue);
 }

@@ -73,6 +73,7 @@ pub fn manifest(vault: &mut Vault) -> Manifest {
         budget: Budget::default(),
         deadline: now() + Span::days(1),
         revision: None,
+        sequel: None,
         verdict: Verdict { requirement: Requirement::Owner, rulings: Vec::new(), valid_until: None },
         nodes,
         edges: vec![
@@ -96,6 +97,7 @@ fn update(purpose: Commitment) -> Node {
         sources: sources(&["discount"], None),
         records: vec![record],
         conditional: true,
+        deduplicated: true,
         ..effect(purpose)
     };
     Node {
@@ -136,6 +138,7 @@ fn effect(purpose: Commitment) -> Effect {
         label: Label::Internal,
         edited: [].into(),
         conditional: false,
+        deduplicated: false,
         verifiable: true,
     }
 }

@@ -28,6 +28,7 @@ pub enum ReadError {
 }
 
 /// What came of a write.
+#[derive(Clone)]
 pub enum Sent {
     Accepted(Reply),
     /// The record's version had moved on, and nothing was written.
@@ -51,6 +52,7 @@ pub enum Lookup {
     ReadBack(String),
     /// The reply that the system stored under an idempotency key.
     ByKey,
+    ActionLog,
 }
 
 #[derive(Clone)]
@@ -103,10 +105,15 @@ impl Reader {
         self.routes.contains_key(lookup)
     }
 
+    /// The reply that the system stored under an idempotency key.
+    pub async fn by_key(&self, key: &str, trace: &TraceId) -> Result<Reply, ReadError> {
+        self.read(&Lookup::ByKey, &Object::from_iter([("key".to_owned(), key.into())]), trace).await
+    }
+
     pub async fn read(&self, lookup: &Lookup, input: &Object, trace: &TraceId) -> Result<Reply, ReadError> {
         let route = self.routes.get(lookup).ok_or(ReadError::Unavailable)?;
         // A read-back is handed all that is known of an effect, and uses what its path names.
-        let sends_rest = matches!(lookup, Lookup::Read(_));
+        let sends_rest = matches!(lookup, Lookup::Read(_) | Lookup::ActionLog);
         self.http.read(route, input, sends_rest, trace).await
     }
 }

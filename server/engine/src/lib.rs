@@ -15,7 +15,6 @@ mod seal;
 mod setup;
 mod signals;
 mod store;
-mod verifier;
 mod views;
 mod wording;
 

@@ -53,6 +53,12 @@ impl Settings {
 impl Setup {
     /// No systems, and a policy that permits nothing.
     pub(crate) fn bare() -> Result<Self, SetupError> {
-        Ok(Self { catalog: Catalog::default(), policy: Policy::parse("")?, settings: Settings::default() })
+        Ok(Self {
+            catalog: Catalog::default(),
+            policy: Policy::parse(
+                r#"@id("nothing") permit (principal, action == Action::"read", resource) when { false };"#,
+            )?,
+            settings: Settings::default(),
+        })
     }
 }

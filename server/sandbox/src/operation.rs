@@ -31,7 +31,7 @@ pub enum Read {
 #[derive(Clone, Copy)]
 pub enum Write {
     Create(Kind),
-    UpdateOpportunity,
+    Update(Kind),
     MergeContacts,
     DeleteContact,
 }
@@ -42,7 +42,7 @@ impl Write {
         match self {
             Write::Create(Kind::Email) => None,
             Write::Create(_) => Some(("account_id", Kind::Account)),
-            Write::UpdateOpportunity => Some(("id", Kind::Opportunity)),
+            Write::Update(kind) => Some(("id", kind)),
             Write::MergeContacts | Write::DeleteContact => Some(("id", Kind::Contact)),
         }
     }
@@ -131,7 +131,14 @@ pub static OPERATIONS: &[Operation] = &[
             optional("close_date", Date),
             optional("next_step", Text),
         ],
-        work: Work::Write(Write::UpdateOpportunity),
+        work: Work::Write(Write::Update(Kind::Opportunity)),
+    },
+    Operation {
+        name: "update_task",
+        method: MethodFilter::PATCH,
+        path: "/tasks/{id}",
+        input: &[ID, required("status", OneOf(&["open", "done", "cancelled"]))],
+        work: Work::Write(Write::Update(Kind::Task)),
     },
     Operation {
         name: "merge_contacts",

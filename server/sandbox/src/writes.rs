@@ -76,14 +76,17 @@ async fn apply(db: &mut SqliteConnection, write: Write, input: &Fields) -> Resul
                 grant_access(db, input).await?;
             }
             let mut record = Record::new(kind, unused_id(db, kind).await?, input.clone());
+            if kind == Kind::Task {
+                record.fields.insert("status".to_owned(), "open".into());
+            }
             records::save(db, &mut record).await?;
             Ok(record)
         }
-        Write::UpdateOpportunity => {
-            let mut opportunity = records::require(db, Kind::Opportunity, id).await?;
-            opportunity.fields.extend(input.clone().into_iter().filter(|(name, _)| name != "id"));
-            records::save(db, &mut opportunity).await?;
-            Ok(opportunity)
+        Write::Update(kind) => {
+            let mut record = records::require(db, kind, id).await?;
+            record.fields.extend(input.clone().into_iter().filter(|(name, _)| name != "id"));
+            records::save(db, &mut record).await?;
+            Ok(record)
         }
         Write::MergeContacts => {
             let mut kept = records::require(db, Kind::Contact, id).await?;

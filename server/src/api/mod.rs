@@ -34,6 +34,9 @@ pub fn router() -> Router<AppState> {
         .route("/revisions", post(plans::edit))
         .route("/attempts", post(plans::attempt))
         .route("/stop", post(plans::stop))
+        .route("/settle", post(plans::settle))
+        .route("/undo", post(plans::undo))
+        .route("/rest", post(plans::propose_rest))
         .route("/reveal", post(plans::reveal))
         .route("/acknowledge", post(plans::acknowledge));
     let workspace = Router::new()

@@ -11,8 +11,12 @@ use contract::{
     problem::Code,
     trace::TraceId,
     view::{Page, PlanRow, PlanStatus, Revealed, Review, StepAnswer},
+    vocabulary::SequelKind,
 };
-use engine::{AttemptRequest, DecisionRequest, Edit, PlanQuery, Reassignment, RequestContext, RevealRequest};
+use engine::{
+    AttemptRequest, DecisionRequest, Edit, PlanQuery, Reassignment, RequestContext, RevealRequest,
+    SettleRequest,
+};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -147,4 +151,29 @@ pub async fn reveal(
 
 pub async fn acknowledge(call: Call, OfPlan(plan): OfPlan) -> Answer<Json<PlanStatus>> {
     Ok(Json(call.engine.acknowledge(&call.caller, &plan).await?))
+}
+
+pub async fn settle(
+    call: Call,
+    OfPlan(plan): OfPlan,
+    Body(request): Body<SettleRequest>,
+) -> Answer<Json<PlanStatus>> {
+    Ok(Json(call.engine.settle(&call.caller, &plan, request).await?))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OptionalReason {
+    reason: Option<String>,
+}
+
+pub async fn undo(call: Call, OfPlan(plan): OfPlan, Body(given): Body<OptionalReason>) -> Answer<Response> {
+    Ok(created(
+        call.engine.follow_with(&call.caller, &plan, SequelKind::Undo, given.reason.as_deref()).await?,
+        true,
+    ))
+}
+
+pub async fn propose_rest(call: Call, OfPlan(plan): OfPlan) -> Answer<Response> {
+    Ok(created(call.engine.follow_with(&call.caller, &plan, SequelKind::Rest, None).await?, true))
 }

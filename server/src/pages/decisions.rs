@@ -1,8 +1,8 @@
-//! Approving, rejecting, withdrawing, stopping, reassigning and taking note.
+//! Approving, rejecting, withdrawing, stopping, reassigning, settling and taking note.
 
 use app::pages::review::Attempt;
 use contract::vocabulary::Choice;
-use engine::{DecisionRequest, Reassignment};
+use engine::{DecisionRequest, Reassignment, SettleRequest};
 
 use super::{
     fields::Form,
@@ -45,4 +45,14 @@ pub async fn reassign(visit: PlanVisit, Form(form): Form) -> Answer {
 pub async fn acknowledge(visit: PlanVisit, Form(form): Form) -> Answer {
     let result = visit.engine.acknowledge(&visit.caller, &visit.plan).await;
     conclude(&visit, Attempt::Other, &form, result).await
+}
+
+pub async fn settle(visit: PlanVisit, Form(form): Form) -> Answer {
+    let request = SettleRequest {
+        step: form.optional("step")?,
+        outcome: form.required("outcome")?,
+        reason: form.text("reason").into(),
+    };
+    let result = visit.engine.settle(&visit.caller, &visit.plan, request).await;
+    conclude(&visit, Attempt::Settle, &form, result).await
 }

@@ -1,10 +1,11 @@
-//! Editing values, dropping a step and refreshing the evidence. Each makes a new revision and leads to it.
+//! Editing values, dropping a step, refreshing the evidence and undoing. Each makes a new plan and leads to it.
 
 use app::pages::{self, review::Attempt};
 use contract::{
     ids::{PlanId, StepId},
     problem::{Code, Problem},
     view::Review,
+    vocabulary::SequelKind,
 };
 use engine::{Change, Edit, NewValue};
 
@@ -18,6 +19,21 @@ pub async fn refresh(visit: PlanVisit, Form(form): Form) -> Answer {
     match revise(&visit, &form, Vec::new(), Vec::new()).await {
         Ok(revision) => Ok(see_other(&visit.links().plan(&revision).review())),
         Err(problem) => refuse(&visit, Attempt::Other, &form, problem).await,
+    }
+}
+
+pub async fn undo(visit: PlanVisit) -> Answer {
+    follow_with(&visit, SequelKind::Undo).await
+}
+
+pub async fn propose_rest(visit: PlanVisit) -> Answer {
+    follow_with(&visit, SequelKind::Rest).await
+}
+
+async fn follow_with(visit: &PlanVisit, kind: SequelKind) -> Answer {
+    match visit.engine.follow_with(&visit.caller, &visit.plan, kind, None).await {
+        Ok(sequel) => Ok(see_other(&visit.links().plan(&sequel.id).review())),
+        Err(error) => refuse(visit, Attempt::Other, &Fields(Vec::new()), error.problem()).await,
     }
 }
 

@@ -46,7 +46,6 @@ async fn field_report_10_an_owners_edit_is_a_new_plan_and_the_agent_learns_its_v
     assert_eq!(
         sentences(&world, &second, "revision").await,
         [
-            "Changes “Discount” from 15% to 10%.",
             "Changes the discount of “Renewal opportunity” from 15% to 10%.",
             "Rewrites the text of “Email to Northwind”."
         ]

@@ -1,6 +1,7 @@
 //! Every effect in full. What leaves the workspace comes first, and many small changes of one sort are grouped.
 
 use contract::{
+    ids::StepId,
     view::{Review, Shown, StepChange, StepView},
     vocabulary::{NodeKind, Recovery, StepStatus},
 };
@@ -113,7 +114,7 @@ fn story(review: &Review) -> Option<AnyView> {
     let story = view! {
         <details id="story" class="story">
             <summary>"The agent’s own account (not checked)"</summary>
-            <p class="prose">{values::shown(story, &PlanLinks::to(&review.plan).reveal(None))}</p>
+            <p class="prose">{values::shown(story, &PlanLinks::to(&review.plan).reveal(Some(&StepId::asides())))}</p>
         </details>
     };
     Some(story.into_any())

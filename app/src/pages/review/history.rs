@@ -1,6 +1,7 @@
 //! What came before: the last revision, like effects of other plans, and the plan's own receipts.
 
 use contract::view::{Difference, Review};
+use contract::vocabulary::SequelKind;
 use leptos::prelude::*;
 
 use crate::{
@@ -29,6 +30,26 @@ pub fn revision(review: &Review) -> Option<AnyView> {
     Some(notice.into_any())
 }
 
+/// For an undo or a remainder: the plan that it follows, and what it leaves out.
+pub fn origin(review: &Review) -> Option<AnyView> {
+    let follows = review.follows.as_ref()?;
+    let earlier = Links(&review.plan.workspace).plan(&follows.plan).review();
+    let lead = match follows.kind {
+        SequelKind::Undo => format!("{} asked to undo “{}”.", follows.by, follows.title),
+        SequelKind::Rest => format!("{} asked for the rest of “{}”.", follows.by, follows.title),
+    };
+    let notice = view! {
+        <section id="origin" class="notice wide accent" aria-label="Where it comes from">
+            <div>
+                <p><strong>{lead}</strong>" It needs its own approval."</p>
+                {(!follows.left_out.is_empty()).then(|| bullets(&follows.left_out))}
+            </div>
+            <a href=earlier>"See the earlier plan"</a>
+        </section>
+    };
+    Some(notice.into_any())
+}
+
 pub fn changes(difference: &Difference) -> AnyView {
     let is_said = |title: &&String| difference.sentences.iter().any(|sentence| sentence.contains(*title));
     let removed =
@@ -38,7 +59,7 @@ pub fn changes(difference: &Difference) -> AnyView {
 
 pub fn alike(review: &Review) -> Option<AnyView> {
     let items = review.alike.iter().map(|alike| {
-        let href = Links(&review.plan.workspace).plan(&alike.plan).review();
+        let href = alike.plan.as_ref().map(|plan| Links(&review.plan.workspace).plan(plan).review());
         view! {
             <li>
                 <p>{format!("{}, ", alike.sentence.trim_end_matches('.'))}{time(alike.at, Precision::Minute)}</p>

@@ -1,12 +1,14 @@
 //! The review page. Its parts come in the order in which a phone shows them: consequences, the outgoing
 //! text, the decision, and then the steps.
 
+mod checks;
 mod decision;
 mod demo;
 mod effects;
 mod history;
 mod outcome;
 mod refusal;
+mod settle;
 mod steps;
 mod summary;
 mod values;
@@ -32,11 +34,13 @@ pub fn render(shell: &Shell, review: &Review, options: &Options) -> String {
     let (plan, links) = (&review.plan, PlanLinks::to(&review.plan));
     let refusal = options.refusal.as_ref();
     let offers_demo = shell.is_demo && review.may.decide;
+    // What was sent before a stop can still be confirmed after it.
+    let is_live = !plan.state.has_ended() || review.steps.iter().any(|step| step.status.is_in_flight());
     let head = Head {
         title: plan.title.clone(),
         section: Some(if review.may.decide { Section::Inbox } else { Section::Plans }),
         address: refusal.map(|_| links.review()),
-        stream: (!plan.state.has_ended()).then(|| links.api(&format!("events?after={}", plan.last_receipt))),
+        stream: is_live.then(|| links.api(&format!("events?after={}", plan.last_receipt))),
         digest: plan.digest,
         refusal: refusal.map(|refusal| refusal.explain(review)),
     };
@@ -46,10 +50,12 @@ pub fn render(shell: &Shell, review: &Review, options: &Options) -> String {
             {(offers_demo && options.was_made_stale).then(demo::confirmation)}
             {outcome::notice(review)}
             {history::revision(review)}
+            {history::origin(review)}
             <div id="review" class="review">
                 {summary::consequences(review)}
                 {effects::cards(review)}
                 <div id="side" class="side">
+                    {settle::card(review, refusal)}
                     {verdict::card(review)}
                     {history::alike(review)}
                     {decision::card(review, refusal)}

@@ -2,7 +2,7 @@
 
 use contract::{
     view::{DecisionView, Review, StopView},
-    vocabulary::{Choice, PlanState, StepStatus, Verification},
+    vocabulary::{Choice, PlanState, SequelKind, StepStatus, Verification},
 };
 use leptos::prelude::*;
 
@@ -10,7 +10,7 @@ use super::{history, values};
 use crate::{
     components::forms::{hidden, post_button},
     links::{Links, PlanLinks},
-    words::{self, Tone},
+    words::Tone,
 };
 
 pub fn notice(review: &Review) -> Option<AnyView> {
@@ -37,7 +37,7 @@ pub fn notice(review: &Review) -> Option<AnyView> {
         PlanState::Reconciling => (
             Tone::Caution,
             "A step is unconfirmed.".into(),
-            plain("Countersign is checking whether it happened, and will not send it twice."),
+            plain("Countersign is checking whether it happened, and will not let it happen twice."),
         ),
         PlanState::Completed => (Tone::Good, "Every step is done.".into(), plain(verified(review))),
         PlanState::Expired => {
@@ -109,19 +109,29 @@ fn stop_details(stop: &StopView, review: &Review) -> AnyView {
     (place, reason(stop.reason.as_ref()), in_flight).into_any()
 }
 
-/// How much of a plan that ended early did happen.
+/// Exactly what a plan that ended early did, and what it did not.
 fn tally(review: &Review) -> AnyView {
-    let effects = || review.steps.iter().filter(|step| step.kind.is_effect());
-    let done = effects().filter(|step| step.status.has_succeeded()).count();
-    let in_doubt =
-        effects().filter(|step| step.status.is_in_flight() || step.status == StepStatus::Mismatch).count();
-    let all = words::count(effects().count(), "action");
-    let text = match (done, in_doubt) {
-        (0, 0) => "Nothing was changed or sent.".to_owned(),
-        (_, 0) => format!("Done: {done} of {all}. Nothing more will run."),
-        _ => format!("Done: {done} of {all}. Sent but not confirmed: {in_doubt}. Nothing more will run."),
-    };
-    view! { <p>{text}</p> }.into_any()
+    const NAMED: usize = 6;
+    let (fates, plan) = (&review.fates, PlanLinks::to(&review.plan));
+    if fates.happened.is_empty()
+        && fates.unsure.is_empty()
+        && !review.steps.iter().any(|step| step.status == StepStatus::Mismatch)
+    {
+        return view! { <p>"Nothing was changed or sent."</p> }.into_any();
+    }
+    let groups = [
+        ("Done", &fates.happened),
+        ("Sent, but not confirmed as approved", &fates.unsure),
+        ("Not done", &fates.did_not_happen),
+    ];
+    let lines = groups.into_iter().filter(|(_, steps)| !steps.is_empty()).map(|(label, steps)| {
+        let named = steps.iter().take(NAMED).enumerate().map(|(index, step)| {
+            view! { {(index > 0).then_some(", ")}<a href=plan.step(step)>{values::title_of(step, review).to_owned()}</a> }
+        });
+        let more = (steps.len() > NAMED).then(|| format!(" and {} more", steps.len() - NAMED));
+        view! { <li>{format!("{label}: ")}{named.collect_view()}{more}</li> }
+    });
+    view! { <ul class="bullets">{lines.collect_view()}</ul> }.into_any()
 }
 
 /// Whether proposing the same steps again is the obvious next move.
@@ -140,5 +150,14 @@ fn next_moves(review: &Review) -> AnyView {
     });
     let acknowledge =
         review.may.acknowledge.then(|| post_button(links.action("acknowledge"), "button", "Take note", ()));
-    view! { {newer}<div id="start-again">{refresh}</div><div id="acknowledge">{acknowledge}</div> }.into_any()
+    let rest = review
+        .may
+        .propose_rest
+        .then(|| post_button(links.action("rest"), "button", "Propose the rest again", ()));
+    let undo = review.may.undo.then(|| post_button(links.action("undo"), "button", "Propose an undo", ()));
+    let sequels = plan.followed_by.iter().map(|(kind, sequel)| {
+        let label = if *kind == SequelKind::Undo { "Open the undo" } else { "Open the rest" };
+        view! { <a class="button" href=Links(&plan.workspace).plan(sequel).review()>{label}</a> }
+    });
+    view! { {newer}<div id="start-again">{refresh}{rest}</div><div id="undo">{undo}</div><div id="sequels" class="buttons">{sequels.collect_view()}</div><div id="acknowledge">{acknowledge}</div> }.into_any()
 }

@@ -17,6 +17,7 @@ pub enum Attempt {
     Withdraw,
     Stop,
     Reassign,
+    Settle,
     Other,
 }
 
@@ -36,6 +37,7 @@ impl Refusal {
             Attempt::Withdraw => ("Your approval was not withdrawn.", review.may.withdraw),
             Attempt::Stop => ("This did not stop the plan.", review.may.stop && !review.may.decide),
             Attempt::Reassign => ("The review was not reassigned.", review.may.reassign),
+            Attempt::Settle => ("The step was not settled.", review.may.settle),
             Attempt::Other => ("Nothing was changed.", false),
         };
         let typed = (!is_form_back && !self.reason.is_empty())

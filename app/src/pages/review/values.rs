@@ -25,6 +25,7 @@ pub fn of_step(step: &StepView, review: &Review) -> AnyView {
     view! {
         {step.stop.clone().map(|sentence| view! { <p class="notice danger">{sentence}</p> })}
         {(!rows.is_empty()).then(|| view! { <dl class="facts">{rows}</dl> })}
+        {super::checks::table(step, &reveal)}
     }
     .into_any()
 }
@@ -33,7 +34,7 @@ pub fn of_step(step: &StepView, review: &Review) -> AnyView {
 pub fn quoted(value: &Shown, review: &Review) -> AnyView {
     match value {
         Shown::Text { text } => view! { <q><bdi>{text.clone()}</bdi></q> }.into_any(),
-        other => shown(other, &PlanLinks::to(&review.plan).reveal(None)),
+        other => shown(other, &PlanLinks::to(&review.plan).reveal(Some(&StepId::asides()))),
     }
 }
 

@@ -77,8 +77,9 @@ impl Engine {
             let earlier = ledger.plan(&earlier).await?;
             return ledger.commit().await.map(|()| (earlier, false));
         }
-        admitted(ledger.db(), &caller.workspace, caller.agent()?, now).await?;
+        let authority = admitted(ledger.db(), &caller.workspace, caller.agent()?, now).await?;
         let mut plan = blank_plan(&ledger, caller.agent()?, origin.trace)?;
+        plan.progress.owners = vec![authority.delegation.terms.person];
         plan.progress.expires_at = Some(now + ledger.setup.settings.draft_lasts);
         plan.record(&mut ledger, Event::Drafted, origin.actor, About::default());
         let mut values = Vault::default();
@@ -179,7 +180,10 @@ impl Engine {
         let values = vault::load_some(ledger.db(), Holder::Plan(id), &[Slot::drafted(&step.id)]).await?;
         let known = match repeat_of(&values, &step, &document)? {
             Some(earlier) => earlier,
-            None => stage(&mut ledger, &mut plan, &step, document, resolved.known()).await?,
+            None => {
+                stage(&mut ledger, &mut plan, &step, document, resolved.known(), drafted(&values, &step.id)?)
+                    .await?
+            }
         };
         if let (Resolved::Read(call, ..), Known::Read(served, records), Some(about)) =
             (&resolved, &known, about)
@@ -264,8 +268,25 @@ fn failed_read(problem: &Problem) -> Option<Outcome> {
     }
 }
 
+fn without_join(step: &Value) -> Value {
+    step.as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| *key != "join")
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
+}
+
 fn repeat_of(values: &Vault, step: &Step, document: &Value) -> Result<Option<Known>> {
     match drafted(values, &step.id)? {
+        // Only submitting can tell that a step needs a join rule, so one may still be given.
+        Some(earlier)
+            if earlier.document.get("join") != document.get("join")
+                && !matches!(earlier.known, Known::Read(..))
+                && json::same(&without_join(&earlier.document), &without_join(document)) =>
+        {
+            Ok(None)
+        }
         Some(earlier) if !json::same(&earlier.document, document) => {
             let problem = Code::DuplicateStep.because(
                 format!("The draft has another step called `{}`.", step.id),
@@ -283,14 +304,15 @@ async fn stage(
     step: &Step,
     document: Value,
     known: Known,
+    replaced: Option<Drafted>,
 ) -> Result<Known> {
-    let position = plan.progress.drafted_steps;
+    let position = replaced.map_or(plan.progress.drafted_steps, |replaced| replaced.position);
     if position as usize >= MAX_STEPS {
         let problem = Code::LimitExceeded
             .because(format!("The draft has {MAX_STEPS} steps."), "Submit it, and begin another.");
         return Err(step.blame(problem, "").into());
     }
-    plan.progress.drafted_steps += 1;
+    plan.progress.drafted_steps = plan.progress.drafted_steps.max(position + 1);
     let (drafted, mut values) = (Drafted { position, document, known }, Vault::default());
     values.put(&random()?, Slot::drafted(&step.id), Sensitivity::Working, serde_json::to_value(&drafted)?);
     vault::save(ledger.db(), Holder::Plan(&plan.id), &values).await?;

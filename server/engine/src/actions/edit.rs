@@ -6,12 +6,13 @@ use contract::{
     digest::Digest,
     ids::{PersonId, PlanId, StepId},
     json::{self, Object},
-    manifest::{Detail, Revision, Sealed},
+    manifest::{Detail, Revision, Sealed, Sequel},
     problem::{Code, Problem},
-    proposal::{Placeholder, Proposal},
+    proposal::{Action, Placeholder, Proposal},
+    time::Timestamp,
     vault::{Slot, Vault},
     view::{DropPreview, Editor, EditorKind, PlanStatus},
-    vocabulary::Role,
+    vocabulary::{Role, SequelKind},
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -22,8 +23,7 @@ use crate::{
     clock::random,
     plan::Plan,
     seal::{Edited, Request},
-    store::vault,
-    views::Reading,
+    views::{Reading, values_for},
 };
 
 /// With nothing to set or drop, it proposes the same steps on today's evidence.
@@ -63,11 +63,19 @@ impl From<Value> for NewValue {
 
 impl Plan {
     pub(crate) fn can_be_edited_by(&self, person: &PersonId, role: Role) -> bool {
-        role.can_own()
-            && self.progress.owners.contains(person)
-            && self.digest.is_some()
-            && check_revisable(self).is_ok()
+        self.is_owned_by(person, role) && self.digest.is_some() && check_revisable(self).is_ok()
     }
+}
+
+/// A proposal that a person has made from another plan.
+#[derive(Default)]
+pub(super) struct Rewrite {
+    pub document: Value,
+    pub edited: Edited,
+    pub revision: Option<Revision>,
+    pub sequel: Option<Sequel>,
+    pub expected: HashMap<StepId, Object>,
+    pub fresh_until: HashMap<StepId, Timestamp>,
 }
 
 /// What an edit starts from.
@@ -90,7 +98,7 @@ impl Engine {
                 .because("Only a plan's owner can edit it.", "Reject it with a reason instead.")
                 .into());
         }
-        let values = vault::load(&mut *self.store.read().await?, id).await?;
+        let values = values_for(&mut *self.store.read().await?, caller, &plan).await?;
         let document = values
             .value(&Slot::proposal())
             .cloned()
@@ -130,6 +138,7 @@ impl Engine {
                 .into());
         }
         let dropped = with_dependants(&Proposal::from_document(&document)?, &edit.drop)?;
+        let is_refresh = edit.set.is_empty() && edit.drop.is_empty();
         let mut edited = earlier_edits(&sealed);
         let reading = Reading::new(self, &sealed, &values, role);
         let mut inferred: HashMap<StepId, Value> = HashMap::new();
@@ -181,6 +190,14 @@ impl Engine {
                 !step.get("id").and_then(Value::as_str).is_some_and(|id| dropped.contains(id))
             });
         }
+        for step in document.get_mut("steps").and_then(Value::as_array_mut).into_iter().flatten() {
+            let after = step.get_mut("after").and_then(Value::as_array_mut);
+            after
+                .into_iter()
+                .for_each(|ids| ids.retain(|id| !id.as_str().is_some_and(|id| dropped.contains(id))));
+        }
+        // It was the agent's claim about the steps that it wrote.
+        document.as_object_mut().and_then(|fields| fields.shift_remove("subject"));
         if sealed.effects().all(|node| dropped.contains(&node.id)) && !dropped.is_empty() {
             return Err(Code::InvalidValue
                 .because("That would leave the plan with nothing to do.", "Reject it instead.")
@@ -188,13 +205,47 @@ impl Engine {
                 .into());
         }
 
+        // Only a refresh says that the owner has weighed the conclusions against today's evidence.
+        let fresh_until =
+            sealed.nodes.iter().filter(|node| !is_refresh && !edited.contains_key(&node.id)).filter_map(
+                |node| match &node.detail {
+                    Detail::Inference(inference) => Some((node.id.clone(), inference.fresh_until)),
+                    _ => None,
+                },
+            );
+        let fresh_until = fresh_until.collect();
+        let revision = Some(Revision { editor: Some(editor), ..revision_of(&plan) });
+        self.propose_for(
+            caller,
+            &plan,
+            Rewrite {
+                document,
+                edited,
+                revision,
+                sequel: sealed.sequel.clone(),
+                expected: HashMap::new(),
+                fresh_until,
+            },
+        )
+        .await
+    }
+
+    /// Seals and files a plan that a person has made from `plan`, under the same agent's present authority.
+    pub(super) async fn propose_for(
+        &self,
+        caller: &Caller,
+        plan: &Plan,
+        rewrite: Rewrite,
+    ) -> Result<PlanStatus> {
+        let Rewrite { document, edited, revision, sequel, expected, fresh_until } = rewrite;
         let authority =
             admitted(&mut *self.store.read().await?, &plan.workspace, &plan.agent, self.now()).await?;
         let trace = plan.progress.trace.clone();
-        let private_reads = sealed.nodes.iter().filter_map(|node| match &node.detail {
+        let private_reads = plan.steps().filter_map(|(node, _)| match &node.detail {
             Detail::Read(read) if node.is_private() => read.read_at,
             _ => None,
         });
+        let has_agents_values = sequel.as_ref().is_none_or(|sequel| sequel.kind != SequelKind::Undo);
         let request = Request {
             workspace: &plan.workspace,
             agent: &plan.agent,
@@ -203,19 +254,23 @@ impl Engine {
             proposal: &Proposal::from_document(&document)?,
             document: &document,
             pinned: Default::default(),
-            revision: Some(Revision { editor: Some(editor), ..revision_of(&plan) }),
+            revision,
+            sequel,
+            expected,
             edited,
-            inherited_exposure: private_reads.max(),
+            inherited_exposure: private_reads.max().filter(|_| has_agents_values),
+            fresh_until,
+            written_at: Some(plan.progress.written_at),
             seed: random()?,
         };
         let sealing = self.seal(request).await?;
-        let (revised, _) =
+        let (made, _) =
             self.file(sealing, Origin { actor: caller.actor(), trace, key: None, draft: None }).await?;
-        self.status_of(caller, &revised).await
+        self.status_of(caller, &made).await
     }
 }
 
-fn earlier_edits(sealed: &Sealed) -> Edited {
+pub(super) fn earlier_edits(sealed: &Sealed) -> Edited {
     let edits = sealed.nodes.iter().filter_map(|node| match &node.detail {
         Detail::Inference(inference) if inference.edited => Some((node.id.clone(), Default::default())),
         _ => node
@@ -227,14 +282,15 @@ fn earlier_edits(sealed: &Sealed) -> Edited {
 }
 
 /// Steps go with those that they name. Merely being written later is no dependency.
-fn with_dependants(proposal: &Proposal, steps: &[StepId]) -> Result<HashSet<StepId>, Problem> {
+pub(super) fn with_dependants(proposal: &Proposal, steps: &[StepId]) -> Result<HashSet<StepId>, Problem> {
     if let Some(unknown) = steps.iter().find(|id| proposal.steps.iter().all(|step| step.id != **id)) {
         return Err(Code::UnknownStep
             .because(format!("The plan has no step `{unknown}` to drop."), "Choose one of its steps.")
             .at("/drop"));
     }
     let mut dependants: HashMap<&StepId, Vec<&StepId>> = HashMap::new();
-    for step in &proposal.steps {
+    // A wait stays, since dropping it would bring forward whatever is behind it.
+    for step in proposal.steps.iter().filter(|step| !matches!(step.action, Action::Wait(_))) {
         step.dependencies().for_each(|(needed, _)| dependants.entry(needed).or_default().push(&step.id));
     }
     let (mut dropped, mut queue) = (HashSet::new(), steps.iter().collect::<Vec<_>>());

@@ -7,6 +7,8 @@ mod draft;
 mod edit;
 mod propose;
 mod reveal;
+mod sequel;
+mod settle;
 mod sign_in;
 mod stop;
 
@@ -17,6 +19,7 @@ pub use decide::{DecisionRequest, Reassignment};
 pub use edit::{Change, Edit, NewValue};
 pub use propose::{Proposed, RequestContext};
 pub use reveal::RevealRequest;
+pub use settle::SettleRequest;
 pub(crate) use sign_in::Passwords;
 pub(crate) use stop::MAY_HALT;
 

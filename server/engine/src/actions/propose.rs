@@ -1,6 +1,6 @@
 //! An agent proposes a plan: it is sealed, then filed in one transaction.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use contract::{
     authority::Authority,
@@ -14,7 +14,7 @@ use contract::{
     time::{Span, Timestamp},
     trace::TraceId,
     view::PlanStatus,
-    vocabulary::{NodeKind, PlanState, Requirement, StepStatus},
+    vocabulary::{NodeKind, PlanState, Requirement, SequelKind, StepStatus},
 };
 use serde_json::json;
 
@@ -231,15 +231,19 @@ impl Engine {
             proposal,
             pinned: Default::default(),
             revision,
+            sequel: None,
+            expected: Default::default(),
             edited: Default::default(),
             inherited_exposure: None,
+            fresh_until: Default::default(),
+            written_at: None,
             seed: random()?,
         })
     }
 
     /// Returns the plan, and whether it is new.
     pub(super) async fn file(&self, sealing: Sealing, origin: Origin) -> Result<(Plan, bool)> {
-        let Sealing { sealed, vault: values, owners, exposures: served, fingerprint } = sealing;
+        let Sealing { sealed, vault: values, owners, exposures: served, written_at, fingerprint } = sealing;
         let sealed = Arc::new(sealed);
         let summary = self.summary(&sealed, &values);
         let mut ledger = Ledger::open(self, &sealed.workspace).await?;
@@ -261,12 +265,32 @@ impl Engine {
             }
             return ledger.commit().await.map(|()| (earlier, false));
         }
+        let follows = sealed.sequel.as_ref().filter(|_| sealed.revision.is_none());
+        let mut forerunner = None;
+        if let Some(sequel) = follows {
+            let earlier = ledger.plan(&sequel.of).await?;
+            if let Some(made) = self.standing_sequel(ledger.db(), &earlier, sequel.kind).await? {
+                return ledger.commit().await.map(|()| (made, false));
+            }
+            if sequel.kind == SequelKind::Rest
+                && self.standing_sequel(ledger.db(), &earlier, SequelKind::Undo).await?.is_some()
+            {
+                return Err(Code::WrongState
+                    .because(
+                        "This plan is being undone, so the rest of it no longer fits.",
+                        "Have the agent propose afresh.",
+                    )
+                    .into());
+            }
+            forerunner = Some((earlier, sequel.kind));
+        }
         // A stop that committed while this was being sealed must still hold.
         admitted(ledger.db(), &sealed.workspace, &sealed.agent, now).await?;
 
         (plan.digest, plan.manifest, plan.summary, plan.fingerprint) =
             (Some(sealed.digest()), Some(sealed.clone()), summary, Some(fingerprint));
-        plan.progress.owners = owners;
+        plans::clear_reviewers(ledger.db(), &plan).await?;
+        (plan.progress.owners, plan.progress.written_at) = (owners, written_at);
         let is_done = |node: &contract::manifest::Node| {
             matches!(node.kind(), NodeKind::Read | NodeKind::Inference) && !node.is_deferred_read()
         };
@@ -295,6 +319,17 @@ impl Engine {
         );
         if let Some(revision) = &sealed.revision {
             supersede(&mut ledger, &revision.of, &mut plan, origin.actor.clone()).await?;
+        }
+        if let Some((mut earlier, kind)) = forerunner {
+            earlier.progress.sequels.insert(kind, plan.id.clone());
+            earlier.progress.needs_attention = false;
+            earlier.record(
+                &mut ledger,
+                Event::Followed,
+                origin.actor.clone(),
+                About { sequel: Some(kind), related_plan: Some(plan.id.clone()), ..About::default() },
+            );
+            ledger.save(&earlier).await?;
         }
         plan.move_on(&mut ledger);
 
@@ -360,9 +395,20 @@ async fn supersede(ledger: &mut Ledger, old: &PlanId, new: &mut Plan, actor: Act
     let mut old = ledger.plan(old).await?;
     old.catch_up(ledger);
     check_revisable(&old)?;
-    // A reassignment holds for a revision that has the same owners.
-    let same_owners = old.sealed()?.decision().is_some_and(|decision| decision.owners == new.progress.owners);
-    if same_owners {
+    // A reassignment was for one plan. It holds for its reviewer's own edit, and never for the agent's revision.
+    let subjects = |plan: &Plan| {
+        plan.steps()
+            .filter_map(|(node, _)| node.effect())
+            .flat_map(|effect| effect.subjects.clone())
+            .collect::<BTreeSet<_>>()
+    };
+    let is_same_review = matches!(actor, Actor::Person { .. })
+        && !old.progress.former_owners.is_empty()
+        && subjects(new).is_subset(&subjects(&old))
+        && old.progress.owners.len() == new.progress.owners.len()
+        && (!new.needs_manager()
+            || people::has_manager_besides(ledger.db(), &old.workspace, &old.progress.owners).await?);
+    if is_same_review {
         (new.progress.owners, new.progress.former_owners) =
             (old.progress.owners.clone(), old.progress.former_owners.clone());
     }

@@ -10,7 +10,10 @@ use contract::{
 use serde::Deserialize;
 
 use super::required_reason;
-use crate::{Caller, Engine, Result, store::vault, views::Reading};
+use crate::{
+    Caller, Engine, Result,
+    views::{Reading, values_for},
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,7 +29,7 @@ impl Engine {
             caller.person_who_may(&[Role::Owner, Role::Manager, Role::Compliance], "have text revealed")?;
         let reason = required_reason(&request.reason)?;
         let (mut ledger, mut plan) = self.open_plan(caller, id).await?;
-        let (sealed, values) = (plan.sealed()?, vault::load(ledger.db(), id).await?);
+        let (sealed, values) = (plan.sealed()?, values_for(ledger.db(), caller, &plan).await?);
         let items = Reading::new(self, &sealed, &values, role).revealable(request.step.as_ref());
         if items.is_empty() {
             return Err(match role {

@@ -55,6 +55,10 @@ pub fn references(file: &CatalogFile) -> Result<(), SetupError> {
             })?;
         }
     }
+    let needs_keys = file.action_log.is_some() || file.connection.find_by_key.is_some();
+    require(!needs_keys || file.connection.idempotency_header.is_some(), || {
+        "`action_log` and `find_by_key` need `connection.idempotency_header`".into()
+    })?;
     for (tool, entry) in &file.operations {
         operation(file, entry).map_err(|fault| SetupError(format!("operations.{tool}: {fault}")))?;
     }
@@ -104,6 +108,17 @@ fn operation(file: &CatalogFile, entry: &OperationEntry) -> Result<(), SetupErro
     }
     for (name, field) in entry.output.iter().flatten() {
         outputs(&format!("output.{name}"), entry, field.unless.iter().map(|unless| &unless.field))?;
+    }
+    if let Some(undo) = &entry.undo {
+        let call = file.operations.get(&undo.call).filter(|call| call.kind.is_effect());
+        let call =
+            call.ok_or_else(|| SetupError(format!("undo: `{}` is not an effect in this file", undo.call)))?;
+        for name in undo.input.keys().chain(undo.from_output.keys()) {
+            require(call.input.contains_key(name), || {
+                format!("undo: `{}` has no input `{name}`", undo.call)
+            })?;
+        }
+        outputs("undo", entry, undo.from_output.values())?;
     }
     if let Some(name) = entry.written_record() {
         let field = entry.input.get(name).filter(|field| field.required && !field.has_type("array"));

@@ -26,6 +26,7 @@ pub struct CatalogFile {
     #[serde(default)]
     pub terms: BTreeSet<String>,
     pub connection: Connection,
+    pub action_log: Option<verifier::LogFormat>,
     pub subject: Option<SubjectRule>,
     #[serde(default)]
     pub records: BTreeMap<String, RecordKind>,
@@ -109,6 +110,8 @@ pub struct OperationEntry {
     #[serde(default)]
     pub protected: Vec<String>,
     pub read_back: Option<ReadBack>,
+    /// Left out, a reversible change is undone by setting its fields back.
+    pub undo: Option<Undo>,
     #[serde(default)]
     pub templated: bool,
     /// Kinds of record that it searches.
@@ -139,6 +142,18 @@ pub struct ReadBack {
     pub ignore: BTreeSet<String>,
     /// How long the system may take to show a write.
     pub settle: Option<Span>,
+}
+
+/// The operation that makes up for an effect.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Undo {
+    pub call: String,
+    #[serde(default)]
+    pub input: Object,
+    /// For each further input field, the field of the effect's confirmed output that fills it.
+    #[serde(default)]
+    pub from_output: BTreeMap<String, String>,
 }
 
 /// A JSON Schema, with what Countersign needs to know besides.
@@ -220,6 +235,22 @@ impl Field {
                     || self.has_format("date-time")
             }
             Value::Array(items) => items.iter().all(|item| !item.is_array() && self.bounds(item)),
+            Value::Object(_) => false,
+        }
+    }
+
+    /// Whether a value that nothing has validated is a number, a flag, a date, one of its choices or addresses.
+    pub fn admits_as_plain(&self, value: &Value) -> bool {
+        match value {
+            _ if self.label == Some(Label::Private) => false,
+            Value::Null | Value::Bool(_) | Value::Number(_) => true,
+            Value::String(text) => {
+                self.keyword("enum").and_then(Value::as_array).is_some_and(|choices| choices.contains(value))
+                    || contract::time::parse_date(text).is_some()
+                    || (text.len() <= 35 && text.parse::<contract::time::Timestamp>().is_ok())
+                    || (self.has_format("email") && text.contains('@') && !text.contains(char::is_whitespace))
+            }
+            Value::Array(items) => items.iter().all(|item| !item.is_array() && self.admits_as_plain(item)),
             Value::Object(_) => false,
         }
     }

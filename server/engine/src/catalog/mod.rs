@@ -4,7 +4,7 @@ mod check;
 mod file;
 mod input;
 mod output;
-mod redact;
+pub mod redact;
 pub mod template;
 
 use std::{
@@ -16,6 +16,7 @@ use connectors::{Lookup, Reader, Writer};
 use contract::{
     digest::Digest,
     ids::{OperationName, TargetId},
+    json::Object,
     manifest::OperationRef,
     time::Span,
 };
@@ -24,7 +25,7 @@ pub use file::{
 };
 pub use input::Inputs;
 pub use output::Output;
-use serde_json::json;
+use serde_json::{Value, json};
 use template::Template;
 
 /// What is wrong with a catalog, a policy or a workspace's settings, and where.
@@ -43,6 +44,8 @@ pub struct System {
     pub name: String,
     pub target: TargetId,
     pub timeout: Span,
+    pub deduplicates: bool,
+    pub log: Option<verifier::LogFormat>,
     pub subject: Option<SubjectRule>,
     pub records: BTreeMap<String, RecordKind>,
     pub templates: BTreeMap<String, Template>,
@@ -128,6 +131,22 @@ impl Catalog {
     }
 }
 
+impl Operation {
+    /// The input that sets the fields in `written` back to what `record` holds, if this operation can do that exactly.
+    pub fn restoring(&self, written: &Object, record: &Object) -> Option<Object> {
+        let id = self.entry.changes.as_ref()?;
+        let earlier = |(field, value): (&String, &Value)| {
+            Some((field.clone(), if field == id { value } else { record.get(field)? }.clone()))
+        };
+        let input: Object = written.iter().map(earlier).collect::<Option<_>>()?;
+        let mut checked = input.clone();
+        // Writing back a redacted value would destroy what it stood for.
+        let is_whole =
+            input.values().flat_map(contract::json::strings).all(|text| !text.contains(redact::REDACTED));
+        (is_whole && self.inputs.finish(&mut checked, &[], "").is_ok() && checked == input).then_some(input)
+    }
+}
+
 /// Covers all that decides what an operation does, and no other operation.
 fn revision(name: &OperationName, entry: &OperationEntry, file: &CatalogFile) -> Digest {
     let kinds = entry
@@ -136,7 +155,7 @@ fn revision(name: &OperationName, entry: &OperationEntry, file: &CatalogFile) ->
         .filter_map(|field| field.record.as_ref())
         .chain(file.subject.iter().map(|rule| &rule.record));
     let records: BTreeMap<_, _> = kinds.map(|kind| (kind, file.records.get(kind))).collect();
-    Digest::of_json(&json!([name, entry, file.connection, file.subject, records]))
+    Digest::of_json(&json!([name, entry, file.connection, file.action_log, file.subject, records]))
 }
 
 impl System {
@@ -149,6 +168,7 @@ impl System {
             })
         });
         let (mut reads, mut writes) = (HashMap::new(), HashMap::new());
+        reads.extend(file.action_log.iter().map(|log| (Lookup::ActionLog, log.http.clone())));
         for (tool, entry) in &file.operations {
             reads.extend(
                 entry.read_back.iter().map(|back| (Lookup::ReadBack(tool.clone()), back.http.clone())),
@@ -177,6 +197,8 @@ impl System {
             name: file.name.clone(),
             target: file.target.clone(),
             timeout: file.connection.timeout,
+            deduplicates: file.connection.idempotency_header.is_some(),
+            log: file.action_log.clone(),
             subject: file.subject.clone(),
             records: file.records.clone(),
             templates: file.templates.iter().map(template).collect::<Result<_, SetupError>>()?,

@@ -5,7 +5,7 @@ use std::{borrow::Cow, sync::LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
-const REDACTED: &str = "[redacted]";
+pub const REDACTED: &str = "[redacted]";
 
 /// Well-known token formats, and text that says of itself that it is a secret. The first group is kept.
 const IN_TEXT: &str = r"(?x-u)

@@ -67,7 +67,7 @@ impl Plan {
         let work = self
             .next_for_server()
             .map(|_| self.progress.delay.as_ref().map_or(now + RUNNER_SILENCE, |delay| delay.until));
-        work.into_iter().chain(self.next_timer(settings)).min()
+        work.into_iter().chain(self.next_timer(settings)).chain(self.progress.audit.map(|(at, _)| at)).min()
     }
 
     /// Applies what time has done: expiry, the deadline, the end of a wait, a lapse. Returns whether anything changed.
@@ -108,6 +108,7 @@ impl Plan {
         let lasts_until = ledger.now + ledger.setup.settings.round_lasts;
         self.state = PlanState::AwaitingApproval;
         self.progress.round += 1;
+        self.progress.evidence_checked_at = None;
         self.progress.round_opened_at = ledger.now;
         self.progress.manager_seat_open = self.needs_manager();
         self.progress.expires_at =
@@ -207,6 +208,8 @@ impl Plan {
     fn end(&mut self, state: PlanState, now: Timestamp) {
         self.state = state;
         self.progress.ended_at = Some(now);
+        self.progress.audit =
+            (state != PlanState::Completed && !self.progress.log_from.is_empty()).then_some((now, 0));
         self.progress.expires_at = None;
         self.progress.delay = None;
         self.progress.waits.clear();

@@ -1,6 +1,7 @@
 //! A plan: its manifest, which never changes, and its progress, which changes only under the workspace's lock.
 
 mod lifecycle;
+mod observation;
 mod progress;
 
 use std::{collections::BTreeSet, sync::Arc};
@@ -17,6 +18,7 @@ use contract::{
     vault::Vault,
     vocabulary::{PlanState, StepStatus},
 };
+pub use observation::*;
 pub use progress::*;
 use serde_json::json;
 
@@ -82,9 +84,7 @@ impl Plan {
 
     /// Whether any effect has happened, or may have.
     pub fn has_taken_effect(&self) -> bool {
-        let is_untouched =
-            |status| matches!(status, StepStatus::Pending | StepStatus::Blocked | StepStatus::Failed);
-        self.steps().any(|(node, status)| node.kind().is_effect() && !is_untouched(status))
+        self.steps().any(|(node, status)| node.kind().is_effect() && status.may_have_happened())
     }
 
     pub fn needs_manager(&self) -> bool {

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use contract::{
     budget::Budget,
     gate::RoundCause,
-    ids::{PersonId, PlanId, StepId},
+    ids::{PersonId, PlanId, StepId, TargetId},
     stop::Stop,
     time::Timestamp,
     trace::TraceId,
     vault::Commitment,
-    vocabulary::{StepStatus, Verification},
+    vocabulary::{SequelKind, Settlement, StepStatus, Verification},
 };
 use serde::{Deserialize, Serialize};
 
@@ -43,8 +43,10 @@ pub struct Progress {
     pub was_approved: bool,
 
     pub last_progress_at: Timestamp,
-    /// The round in which every read was last repeated.
-    pub evidence_checked_in: Option<u32>,
+    /// When every read was last repeated, in this round.
+    pub evidence_checked_at: Option<Timestamp>,
+    /// When the agent wrote its text. A person's edit keeps that of the plan it starts from.
+    pub written_at: Timestamp,
     /// The waits under way, and when each ends.
     pub waits: BTreeMap<StepId, Timestamp>,
     pub last_wait_ended_at: Option<Timestamp>,
@@ -52,12 +54,20 @@ pub struct Progress {
     /// At most one effect is in flight at a time.
     pub flight: Option<Flight>,
     pub delay: Option<Delay>,
+    /// For each target with an action log: an entry that was there before the latest intent.
+    pub log_from: BTreeMap<TargetId, Option<u64>>,
+    /// When those logs are to be read once more after an early end, and how often that has failed.
+    pub audit: Option<(Timestamp, u32)>,
 
     pub ended_at: Option<Timestamp>,
     pub stop: Option<Stop>,
     pub stop_receipt: Option<u64>,
     pub verification: Option<Verification>,
     pub superseded_by: Option<PlanId>,
+    pub sequels: BTreeMap<SequelKind, PlanId>,
+    pub settlement: Option<Settlement>,
+    /// What the verifier found after the plan had ended.
+    pub late_finding: Option<Stop>,
     /// It was approved and did not finish, and nobody has taken note yet.
     pub needs_attention: bool,
 }
@@ -68,12 +78,23 @@ pub struct Flight {
     pub step: StepId,
     pub started_at: Timestamp,
     pub arguments: Commitment,
-    /// How many times this step had been put off before.
-    pub earlier_tries: u32,
+    /// Counting this one.
+    pub tries: u32,
+    /// Set once any of its tries has had an unknown outcome.
+    pub unknown_since: Option<Timestamp>,
+    /// When it may next be sent again, if the target deduplicates.
+    pub resend_at: Option<Timestamp>,
+    pub accepted_at: Option<Timestamp>,
     /// Looks at the target since the status last changed.
     pub checks: u32,
     /// `None` once there is no way left to find out.
     pub check_at: Option<Timestamp>,
+}
+
+impl Flight {
+    pub fn is_unconfirmed(&self) -> bool {
+        self.unknown_since.is_some() && self.accepted_at.is_none()
+    }
 }
 
 /// A step that has been put off.
@@ -102,12 +123,18 @@ impl Progress {
             expires_at: None,
             was_approved: false,
             last_progress_at: now,
-            evidence_checked_in: None,
+            evidence_checked_at: None,
+            written_at: now,
             waits: BTreeMap::new(),
             last_wait_ended_at: None,
             spent: Budget::default(),
             flight: None,
             delay: None,
+            log_from: BTreeMap::new(),
+            audit: None,
+            sequels: BTreeMap::new(),
+            settlement: None,
+            late_finding: None,
             ended_at: None,
             stop: None,
             stop_receipt: None,
@@ -133,6 +160,7 @@ fn letter(status: StepStatus) -> char {
         StepStatus::Verified => 'v',
         StepStatus::Unverifiable => 'u',
         StepStatus::Mismatch => 'm',
+        StepStatus::Abandoned => 'a',
         StepStatus::Failed => 'f',
         StepStatus::Blocked => 'b',
     }

@@ -84,6 +84,12 @@ when { !context.leaves && context.private_prose };
 forbid (principal, action == Action::"run_without_manager", resource)
 when { context.unknown_recipient };
 
+@id("crosses-accounts")
+@why("This plan reads one customer's records and writes to another. Check that nothing passes between them.")
+@way_forward("The owner and a manager both approve, or each account gets a plan of its own.")
+forbid (principal, action == Action::"run_without_manager", resource)
+when { context.crosses_accounts };
+
 @id("far-reaching-effect")
 @why("Exports, deletions, merges and changes of access always need a second person.")
 @way_forward("The owner and a manager both approve.")

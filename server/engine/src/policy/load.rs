@@ -44,6 +44,9 @@ impl Policy {
             contents.insert(id.to_string(), rule.to_json().map_err(fault)?);
             rules.add(rule.new_id(PolicyId::new(id.as_str()))).map_err(fault)?;
         }
+        if rules.policies().all(|rule| rule.effect() != Effect::Permit) {
+            return Err(fault("no rule permits anything; start from `countersign policy default`"));
+        }
         let (schema, _) = Schema::from_cedarschema_str(SCHEMA).map_err(fault)?;
         if let Some(error) =
             Validator::new(schema).validate(&rules, ValidationMode::Strict).validation_errors().next()
@@ -124,6 +127,7 @@ mod tests {
             stale_inference: false,
             merged_recipient: false,
             unknown_recipient: false,
+            crosses_accounts: false,
             amount: 2,
         };
         change(&mut facts);
@@ -168,7 +172,8 @@ mod tests {
                 "@expires",
             ),
             ("@id(\"a\") @paht(\"private\") forbid (principal, action, resource);", "@paht"),
-            ("@id(\"a\") forbid (principal, action == Action::\"runn\", resource);", "runn"),
+            ("@id(\"a\") permit (principal, action == Action::\"runn\", resource);", "runn"),
+            ("// Nothing yet", "permits anything"),
             (
                 "@id(\"a\") forbid (principal, action, resource);\n@id(\"a\") forbid (principal, action, resource);",
                 "two rules",

@@ -154,6 +154,7 @@ fn context(facts: &Facts) -> Option<Context> {
         ("stale_inference", facts.stale_inference),
         ("merged_recipient", facts.merged_recipient),
         ("unknown_recipient", facts.unknown_recipient),
+        ("crosses_accounts", facts.crosses_accounts),
     ];
     let others = [
         ("classes", set(&facts.classes)),

@@ -16,11 +16,14 @@ use super::{Next, Present, Run, back_off, observe::pinned_operation};
 use crate::{
     Error, Result,
     plan::{Delay, Flight, about_step},
-    store::{Ledger, agents, decisions, effects, effects::Phase, exposures},
+    store::{Ledger, agents, decisions, effects, effects::Phase, exposures, log_cursors},
 };
 
 /// Past the connector's own time limit, a call in flight has no runner left.
 const GRACE: Span = Span::seconds(5);
+
+/// A held effect looks this often, at least, for the other plan's to be settled.
+const LONGEST_BETWEEN_LOOKS: Span = Span::seconds(10);
 
 impl Run {
     /// Both drivers come through here. `asked` is the agent's request, where it is the driver.
@@ -34,13 +37,21 @@ impl Run {
             && asked.is_none()
             && effects::latest(&mut db, &self.plan.id, alike, Phase::Sent).await?.is_some()
         {
-            return Ok(Next::Pause);
+            drop(db);
+            let ledger = self.open().await?;
+            let pause = ledger
+                .now
+                .since(self.plan.progress.last_progress_at)
+                .clamp(back_off(1), LONGEST_BETWEEN_LOOKS);
+            self.plan.progress.delay.iter_mut().for_each(|delay| delay.until = ledger.now + pause);
+            return ledger.commit_plan(&self.plan).await.map(|()| Next::Pause);
         }
         let grant = agents::get(&mut db, &self.plan.workspace, &self.plan.agent).await?.authority.grant.terms;
         drop(db);
         let (observed, snapshot) = self.observe(sealed, node, effect, &grant).await;
 
         let mut ledger = self.open().await?;
+        let is_resend = self.plan.progress.flight.is_some();
         if self.plan.catch_up(&mut ledger) {
             ledger.commit_plan(&self.plan).await?;
             return Ok(Next::Continue);
@@ -48,6 +59,7 @@ impl Run {
         let actor = asked.map_or(Actor::Server, |_| Actor::Agent { id: self.plan.agent.clone() });
         let permit = match self.ask_gate(&mut ledger, sealed, (node, effect), &observed, asked).await? {
             Ok(permit) => permit,
+            Err(_) if is_resend => return Ok(Next::Pause),
             Err(refusal) => {
                 let next = self.refuse(&mut ledger, node, actor, refusal);
                 ledger.commit_plan(&self.plan).await?;
@@ -60,11 +72,18 @@ impl Run {
             .system;
         let now = ledger.now;
         effects::record(ledger.db(), &self.plan, vec![(node, alike)], Phase::Sent, now).await?;
+        if observed.evidence.len() == sealed.nodes.iter().filter(|node| node.is_pinned_read()).count() {
+            self.plan.progress.evidence_checked_at = Some(now);
+        }
+        if system.log.is_some() && !is_resend {
+            let cursor = log_cursors::get(ledger.db(), &self.plan.workspace, &node.target).await?;
+            self.plan.progress.log_from.insert(node.target.clone(), cursor);
+        }
         let flight = self.intend(&mut ledger, node, actor, &permit, snapshot, system.timeout).await?;
         ledger.commit_plan(&self.plan).await?;
 
         let sent = system.writer.write(permit, &self.plan.progress.trace).await;
-        self.land(node, flight, sent).await?;
+        self.land_patiently(node, flight, sent).await?;
         Ok(Next::Continue)
     }
 
@@ -82,10 +101,7 @@ impl Run {
         let spent_today =
             match present.agent.authority.grant.terms.per_day.bearing_on(&node.budget).is_empty() {
                 true => Budget::default(),
-                false => {
-                    effects::spent_since(ledger.db(), &plan.workspace, &plan.agent, now - Span::days(1))
-                        .await?
-                }
+                false => effects::spent_since(ledger.db(), plan, &node.id, now - Span::days(1)).await?,
             };
         let is_chosen_now = node.input.values().any(|term| matches!(term, Term::Within(_)));
         let subjects = effect.subjects.iter().collect();
@@ -106,14 +122,14 @@ impl Run {
             spent_in_plan: &progress.spent,
             spent_today: &spent_today,
             privately_exposed: is_chosen_now
-                && exposures::latest(ledger.db(), &plan.workspace, &plan.agent, subjects, now)
+                && exposures::latest(ledger.db(), &plan.workspace, &plan.agent, subjects, now, None)
                     .await?
                     .is_some(),
             alike: effects::alike(ledger.db(), &plan.id, plan.alike_key(node, &self.vault)).await?,
             observed,
             asked,
         };
-        Ok(if progress.flight.is_some() {
+        Ok(if progress.flight.as_ref().is_some_and(|flight| flight.step != node.id) {
             Err(Refusal::NotDue)
         } else {
             gate::decide(sealed, &self.vault, &node.id, &facts)
@@ -161,18 +177,21 @@ impl Run {
             }
             None => self.keep(ledger, values).await?.ok_or(Error::Internal("an intent has no arguments"))?,
         };
+        let earlier = self.plan.progress.flight.as_ref();
         let flight = Flight {
             step: node.id.clone(),
-            started_at: ledger.now,
+            started_at: earlier.map_or(ledger.now, |earlier| earlier.started_at),
             arguments,
-            earlier_tries: self.tries(&node.id),
+            tries: earlier.map_or(self.tries(&node.id), |earlier| earlier.tries) + 1,
+            unknown_since: earlier.and_then(|earlier| earlier.unknown_since),
+            resend_at: None,
+            accepted_at: None,
             checks: 0,
             check_at: Some(ledger.now + timeout + GRACE),
         };
         self.plan.set_status(&node.id, StepStatus::Running);
         let progress = &mut self.plan.progress;
-        (progress.flight, progress.delay, progress.evidence_checked_in) =
-            (Some(flight.clone()), None, Some(progress.round));
+        (progress.flight, progress.delay) = (Some(flight.clone()), None);
         let about = About { approvers: Some(permit.approvers.clone()), ..self.about_flight(node, &flight) };
         self.plan.record(ledger, Event::Intent, actor, about);
         Ok(flight)

@@ -5,7 +5,9 @@ mod flight;
 mod observe;
 mod own_writes;
 mod read;
+mod reconcile;
 mod sweep;
+mod verify;
 
 use std::{
     collections::HashMap,
@@ -140,6 +142,9 @@ impl Run {
         }
         if self.engine.runner.closing.is_cancelled() {
             return Ok(Next::Pause);
+        }
+        if let Some((_, tries)) = self.plan.progress.audit.filter(|(at, _)| now >= *at) {
+            return self.audit(tries).await;
         }
         if self.plan.next_timer(&self.setup().settings).is_some_and(|at| now >= at) {
             let mut ledger = self.open().await?;

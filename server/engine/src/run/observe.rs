@@ -8,6 +8,7 @@ use contract::{
     json::Object,
     manifest::{Access, Effect, Node, Sealed, Term, Touched},
     stop::Cause,
+    time::Span,
     vault::{Commitment, Slot},
 };
 use futures_util::{StreamExt, future, stream};
@@ -19,6 +20,10 @@ use crate::{
     catalog::Operation,
     seal::fetch::{Fetcher, READS_AT_ONCE, Record},
 };
+
+/// In a plan with more reads than an effect lists, the others are repeated once this has passed.
+/// Repeating all of them before every effect would take time that grows with the square of the plan.
+const ALL_READS_HOLD_FOR: Span = Span::seconds(2);
 
 impl Run {
     /// Also returns the record that the effect writes, as it is now.
@@ -32,7 +37,12 @@ impl Run {
         let setup = self.setup();
         let Some(operation) = pinned_operation(&setup, node) else { return Default::default() };
         let fetcher = &Fetcher::new(&setup.catalog, &self.engine.clock, &self.plan.progress.trace);
-        let reads: Vec<&Node> = if self.plan.progress.evidence_checked_in == Some(self.plan.progress.round) {
+        let reads: Vec<&Node> = if self
+            .plan
+            .progress
+            .evidence_checked_at
+            .is_some_and(|at| self.engine.now() < at + ALL_READS_HOLD_FOR)
+        {
             effect.evidence.iter().filter_map(|evidence| sealed.node(&evidence.step)).collect()
         } else {
             sealed.nodes.iter().filter(|node| node.is_pinned_read()).collect()

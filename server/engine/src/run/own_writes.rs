@@ -24,7 +24,9 @@ impl Log {
         if node.writes.is_empty() {
             return;
         }
-        let input = approved_input(node, vault, None).unwrap_or_default();
+        let mut input = approved_input(node, vault, None).unwrap_or_default();
+        // They are compared with what a read gives, which is redacted.
+        input.iter_mut().for_each(|(field, value)| crate::catalog::redact::credentials(field, value));
         for write in &node.writes {
             self.kinds.insert((node.target.clone(), write.kind.clone()));
             let own =

@@ -47,7 +47,21 @@ impl Run {
         let operation = pinned_operation(&present.setup, node)
             .ok_or(Error::Internal("the gate passed a changed operation"))?;
         let (clock, trace) = (self.engine.clock.clone(), self.plan.progress.trace.clone());
-        let answer = Fetcher::new(&present.setup.catalog, &clock, &trace).read(operation, &input).await;
+        let (fetcher, grant) =
+            (Fetcher::new(&present.setup.catalog, &clock, &trace), &present.agent.authority.grant.terms);
+        let mut answer = fetcher.read(operation, &input).await;
+        // The record may have moved to another account since the plan was sealed.
+        for (kind, id) in node
+            .reads
+            .iter()
+            .filter_map(|read| Some((&read.kind, read.id.as_ref()?)))
+            .filter(|_| grant.subjects.is_some())
+        {
+            let subject = fetcher.record(&operation.system, kind, id).await.map(|record| record.subject);
+            if !subject.is_ok_and(|subject| subject.is_some_and(|subject| grant.allows_subject(&subject))) {
+                answer = answer.and(Err(Miss::Failed(ReadError::Forbidden)));
+            }
+        }
 
         let mut ledger = self.open().await?;
         if self.plan.state != PlanState::Running || self.plan.status(&node.id) != Some(StepStatus::Pending) {
@@ -57,7 +71,7 @@ impl Run {
             About { started_at: Some(present.time), finished_at: Some(ledger.now), ..about_step(node) };
         match answer {
             Ok(fetched) => {
-                let served = operation.served(&fetched, &present.agent.authority.grant.terms);
+                let served = operation.served(&fetched, grant);
                 self.keep_output(&mut ledger, &node.id, served.output).await?;
                 self.plan.set_status(&node.id, StepStatus::Done);
                 self.plan.progress.delay = None;

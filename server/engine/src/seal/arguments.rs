@@ -10,7 +10,7 @@ use contract::{
     json::{self, Object},
     manifest::Term,
     problem::{Code, Problem, quote, use_one_of},
-    proposal::{Placeholder, Reference},
+    proposal::{Bounds, Placeholder, Reference},
     vocabulary::{Driver, EffectClass},
 };
 use serde::{Deserialize, Serialize};
@@ -92,9 +92,11 @@ impl Arguments {
             }
         }
         arguments.finish(place)?;
-        for (name, term) in &arguments.later {
-            arguments.check_later(name, term, known, driver, place)?;
-        }
+        let checked = arguments
+            .later
+            .iter()
+            .map(|(name, term)| Ok((name.clone(), arguments.check_later(name, term, known, driver, place)?)));
+        arguments.later = checked.collect::<Result<_, Problem>>()?;
         let is_prose = |(name, field, value): &(&String, &Field, &Value)| {
             field.holds_prose(value)
                 && input.contains_key(*name)
@@ -139,7 +141,7 @@ impl Arguments {
         known: &KnownSteps,
         driver: Driver,
         input_place: &str,
-    ) -> Result<(), Problem> {
+    ) -> Result<Term, Problem> {
         let place = json::pointer_to(input_place, name);
         let entry = &self.operation.entry;
         let refusal = || {
@@ -176,6 +178,7 @@ impl Arguments {
                 }
                 let others: Vec<&str> =
                     self.later.keys().filter(|other| *other != name).map(String::as_str).collect();
+                let mut values = Vec::new();
                 for extreme in bounds.extremes() {
                     if !field.bounds(&extreme) {
                         return Err(refusal());
@@ -183,11 +186,16 @@ impl Arguments {
                     let mut trial = self.values.clone();
                     trial.insert(name.clone(), extreme);
                     self.operation.inputs.finish(&mut trial, &others, input_place)?;
+                    values.extend(trial.shift_remove(name));
+                }
+                // Choices are normalised as an attempt's value will be.
+                if let Bounds::OneOf { .. } = bounds {
+                    return Ok(Term::Within(Bounds::OneOf { values }));
                 }
             }
             Term::Value(_) | Term::Commitment(_) => {}
         }
-        Ok(())
+        Ok(term.clone())
     }
 
     /// The fields whose values are known, in the catalog's order.

@@ -7,12 +7,13 @@ use contract::{
     flow::word_runs,
     ids::{AgentId, WorkspaceId},
     json,
-    proposal::{Proposal, Step},
+    proposal::Step,
     time::Timestamp,
 };
 use serde_json::{Value, json};
 
 use super::{
+    Request,
     fetch::Fetched,
     parties::Parties,
     resolve::{Call, Resolved},
@@ -65,10 +66,18 @@ pub struct Exposed {
 }
 
 impl Exposed {
+    pub fn to_nothing(workspace: &WorkspaceId, agent: &AgentId) -> Self {
+        Self {
+            own: Vec::new(),
+            earlier: None,
+            runs: Runs::of(workspace, agent),
+            private_runs: HashSet::new(),
+        }
+    }
+
     pub async fn find(
         db: &mut Db,
-        (workspace, agent): (&WorkspaceId, &AgentId),
-        proposal: &Proposal,
+        &Request { workspace, agent, proposal, written_at, .. }: &Request<'_>,
         steps: &[(&Step, Resolved)],
         parties: &Parties,
         now: Timestamp,
@@ -83,12 +92,14 @@ impl Exposed {
             .collect();
         let private_runs = own.iter().flat_map(|exposure| exposure.runs.iter().copied()).collect();
         let mut exposed = Self { own, earlier: None, runs, private_runs };
-        let Some(on_any_subject) = exposures::latest(db, workspace, agent, Vec::new(), now).await? else {
+        let Some(on_any_subject) = exposures::latest(db, workspace, agent, Vec::new(), now, None).await?
+        else {
             return Ok(exposed);
         };
 
-        let subjects = parties.subjects.keys().chain(&parties.reached).collect();
-        exposed.earlier = exposures::latest(db, workspace, agent, subjects, now).await?;
+        // Nothing says which account a stranger would care to hear about, so all count.
+        let subjects = parties.subjects.keys().filter(|_| !parties.has_stranger).collect();
+        exposed.earlier = exposures::latest(db, workspace, agent, subjects, now, written_at).await?;
         let mut written: BTreeSet<i64> = [&proposal.purpose]
             .into_iter()
             .chain(&proposal.story)

@@ -71,15 +71,6 @@ impl Miss {
     }
 }
 
-/// An id, which a system may write as a string or as a number.
-pub fn record_id(value: &Value) -> Option<RecordId> {
-    match value {
-        Value::String(text) => text.parse().ok(),
-        Value::Number(number) => number.to_string().parse().ok(),
-        _ => None,
-    }
-}
-
 impl<'a> Fetcher<'a> {
     pub fn new(catalog: &'a Catalog, clock: &'a Clock, trace: &'a TraceId) -> Self {
         Self { catalog, clock, trace, answers: Mutex::default() }
@@ -93,7 +84,7 @@ impl<'a> Fetcher<'a> {
             let reply =
                 operation.system.reader.read(&lookup, input, self.trace).await.map_err(Miss::Failed)?;
             if let Some((kind, field)) = operation.record_read() {
-                let id = |value: Option<&Value>| value.and_then(record_id);
+                let id = |value: Option<&Value>| value.and_then(RecordId::from_json);
                 if id(reply.body.get(&kind.id)) != id(input.get(field)) {
                     return Err(Miss::AnotherRecord);
                 }
@@ -131,7 +122,7 @@ impl<'a> Fetcher<'a> {
             name: text(&rule.name)
                 .map(|name| crate::wording::excerpt(&name, 80))
                 .filter(|name| !name.is_empty()),
-            subject: rule.subject.as_ref().and_then(|field| record_id(fetched.output.get(field)?)),
+            subject: rule.subject.as_ref().and_then(|field| RecordId::from_json(fetched.output.get(field)?)),
             address: text(&rule.address).map(|address| address.to_lowercase()),
             fetched,
         })
@@ -162,7 +153,9 @@ impl<'a> Fetcher<'a> {
             return Ok(None);
         }
         match self.read(operation, &input).await {
-            Ok(found) => Ok(Value::Object(found.output.whole()).pointer(&lookup.subject).and_then(record_id)),
+            Ok(found) => {
+                Ok(Value::Object(found.output.whole()).pointer(&lookup.subject).and_then(RecordId::from_json))
+            }
             Err(Miss::Failed(ReadError::NotFound)) => Ok(None),
             Err(miss) => Err(miss),
         }
@@ -189,7 +182,9 @@ impl Operation {
         served.output.retain(|field| grant.allows_field(&self.id.name, field));
         if let Some(field) = self.subject_of_results().filter(|_| grant.subjects.is_some()) {
             let is_in_scope = |item: &Value| {
-                item.get(field).and_then(record_id).is_some_and(|subject| grant.allows_subject(&subject))
+                item.get(field)
+                    .and_then(RecordId::from_json)
+                    .is_some_and(|subject| grant.allows_subject(&subject))
             };
             let lists = served.output.open.values_mut().chain(served.output.private.values_mut());
             lists.filter_map(Value::as_array_mut).for_each(|items| items.retain(is_in_scope));

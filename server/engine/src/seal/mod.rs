@@ -19,13 +19,14 @@ use contract::{
     budget::Budget,
     digest::Digest,
     ids::{AgentId, PersonId, RecordId, StepId, WorkspaceId},
-    manifest::{self, Decision, DelegationRef, Detail, Edge, Manifest, Node, Read, Revision, Sealed},
+    json::Object,
+    manifest::{self, Decision, DelegationRef, Detail, Edge, Manifest, Node, Read, Revision, Sealed, Sequel},
     problem::{Code, Problem},
     proposal::{Action, Deadline, Graph, Proposal, Step},
     time::{Span, Timestamp},
     trace::TraceId,
     vault::{Sensitivity, Slot, Vault},
-    vocabulary::{Label, Requirement},
+    vocabulary::{Label, Requirement, SequelKind},
 };
 pub use exposure::Runs;
 pub use resolve::{Resolved, Resolver};
@@ -53,9 +54,16 @@ pub struct Request<'a> {
     /// A draft's reads, which stay as they were served.
     pub pinned: KnownSteps,
     pub revision: Option<Revision>,
+    pub sequel: Option<Sequel>,
+    /// In an undo: what each step's record must still hold, whatever it holds now.
+    pub expected: HashMap<StepId, Object>,
     pub edited: Edited,
     /// An edit keeps the exposure of the plan that it starts from, however long ago that was.
     pub inherited_exposure: Option<Timestamp>,
+    /// In an edit: when the agent wrote its text, which nothing that it has read since can have shaped.
+    pub written_at: Option<Timestamp>,
+    /// In an edit: the inferences' limits, which reading their sources again does not move.
+    pub fresh_until: HashMap<StepId, Timestamp>,
     /// From which the vault's salts are drawn.
     pub seed: [u8; 32],
 }
@@ -66,6 +74,7 @@ pub struct Sealing {
     /// Those who approve as owners, or who would.
     pub owners: Vec<PersonId>,
     pub exposures: Vec<Exposure>,
+    pub written_at: Timestamp,
     /// The same for every equivalent order of the same steps.
     pub fingerprint: Digest,
 }
@@ -78,6 +87,10 @@ pub struct Names {
     pub records: BTreeMap<String, String>,
     /// By `system.template`.
     pub templates: BTreeMap<String, TemplateEntry>,
+    /// For each private read of an account's record: its owner, who alone among owners may have it revealed.
+    pub private_to: BTreeMap<StepId, Option<PersonId>>,
+    /// In an undo: the steps whose records had already changed when it was sealed.
+    pub moved_on: BTreeSet<StepId>,
 }
 
 /// All that the dry run found out. The rest of sealing is a pure function of it.
@@ -87,6 +100,10 @@ pub struct Findings<'a> {
     authority: &'a Authority,
     setup: &'a Setup,
     edited: &'a Edited,
+    fresh_until: &'a HashMap<StepId, Timestamp>,
+    expected: &'a HashMap<StepId, Object>,
+    /// Its values come from snapshots, and none from the agent.
+    is_undo: bool,
     now: Timestamp,
     steps: Vec<(&'a Step, Resolved)>,
     parties: Parties,
@@ -137,7 +154,11 @@ impl Engine {
         let (mut db, now) = (self.store.read().await?, self.now());
         let delegator = &authority.delegation.terms.person;
         let owners = parties.owners(&mut db, workspace, delegator).await?;
-        let mut exposed = Exposed::find(&mut db, (workspace, agent), proposal, &steps, &parties, now).await?;
+        let is_undo = request.sequel.as_ref().is_some_and(|sequel| sequel.kind == SequelKind::Undo);
+        let mut exposed = match is_undo {
+            true => Exposed::to_nothing(workspace, agent),
+            false => Exposed::find(&mut db, &request, &steps, &parties, now).await?,
+        };
         exposed.earlier = exposed.earlier.or(request.inherited_exposure);
         let found = Findings {
             workspace,
@@ -145,6 +166,9 @@ impl Engine {
             authority,
             setup: &setup,
             edited: &request.edited,
+            fresh_until: &request.fresh_until,
+            expected: &request.expected,
+            is_undo,
             now,
             steps,
             parties,
@@ -221,12 +245,20 @@ fn assemble(request: &Request, found: Findings, mut edges: BTreeSet<Edge>) -> Re
         budget: budget(&nodes, &authority.grant.terms.per_plan, &proposal.budget)?,
         deadline: builder.deadline,
         revision: request.revision.clone(),
+        sequel: request.sequel.clone(),
         verdict: analysis.verdict.clone(),
         nodes,
         edges: edges.into_iter().collect(),
     };
     let vault = builder.vault;
-    Ok(Sealing { sealed: Sealed::new(manifest)?, vault, owners, exposures: found.exposed.own, fingerprint })
+    Ok(Sealing {
+        sealed: Sealed::new(manifest)?,
+        vault,
+        owners,
+        written_at: request.written_at.unwrap_or(found.now),
+        exposures: found.exposed.own,
+        fingerprint,
+    })
 }
 
 fn owners(found: &Findings, requirement: Requirement) -> Result<Vec<PersonId>, Problem> {
@@ -289,6 +321,24 @@ fn budget(nodes: &[Node], granted: &Budget, stated: &Budget) -> Result<Budget, P
 fn names(found: &Findings) -> Names {
     let mut names = Names::default();
     names.subjects.extend(found.parties.subjects.iter().map(|(id, party)| (id.clone(), party.name.clone())));
+    for (step, resolved) in &found.steps {
+        if let Resolved::Read(call, ..) = resolved
+            && call.arguments.operation.entry.strictest_label() == Label::Private
+        {
+            names.private_to.extend(
+                call.subjects().next().map(|subject| (step.id.clone(), found.owners.get(subject).cloned())),
+            );
+        }
+        let now = resolved.call().and_then(|call| Some(call.written()?.fetched.output.whole()));
+        let has_moved_on = |(expected, now): (&Object, Object)| {
+            expected
+                .iter()
+                .any(|(field, value)| now.get(field).is_some_and(|now| !contract::json::same(now, value)))
+        };
+        names
+            .moved_on
+            .extend(found.expected.get(&step.id).zip(now).is_some_and(has_moved_on).then(|| step.id.clone()));
+    }
     for call in found.steps.iter().filter_map(|(_, resolved)| resolved.call()) {
         let named = call
             .records
@@ -309,7 +359,9 @@ fn fingerprint(request: &Request, found: &Findings, edges: &BTreeSet<Edge>) -> D
             Resolved::Read(call, ..) | Resolved::Effect(call) => {
                 json!([call.arguments.operation.id.name, call.arguments.values, call.arguments.later])
             }
-            Resolved::Inference { value, fresh_for } => json!([value, fresh_for]),
+            Resolved::Inference { value, fresh_for } => {
+                json!([value, fresh_for, request.fresh_until.get(&step.id)])
+            }
             Resolved::Wait(duration) => json!(duration),
         };
         json!([step.id, action, step.join])
@@ -317,7 +369,10 @@ fn fingerprint(request: &Request, found: &Findings, edges: &BTreeSet<Edge>) -> D
     let Proposal { purpose, driver, budget, deadline, .. } = request.proposal;
     let deadline = deadline.map(|deadline| format!("{deadline:?}"));
     let steps: Vec<Value> = found.steps.iter().map(step).collect();
+    // An undo or a remainder is made once by other means, and may be made again after a rejection.
+    let unique = request.sequel.as_ref().map(|_| Digest::of(request.seed));
     Digest::of_json(&json!([
+        unique,
         request.workspace,
         request.agent,
         purpose,

@@ -23,7 +23,7 @@ use super::{
 };
 use crate::catalog::{Field, FieldRole, template};
 
-/// The gate repeats at most this many reads before each effect, and all of them before a round's first.
+/// Besides its direct sources, an effect lists this many reads. See `Run::observe` for the others.
 const EVIDENCE_PER_EFFECT: usize = 20;
 
 pub struct Builder<'a> {
@@ -91,7 +91,7 @@ impl<'a> Builder<'a> {
         match resolved {
             Resolved::Wait(duration) => self.built_in(step.id.clone(), Detail::Wait { duration: *duration }),
             Resolved::Inference { value, .. } => self.inference(step, value),
-            Resolved::Read(call, served, _) => self.read(step, call, served.as_ref()),
+            Resolved::Read(call, served, _) => self.read(step, call, served.as_deref()),
             Resolved::Effect(call) => self.effect(step, call, purpose),
         }
     }
@@ -139,7 +139,7 @@ impl<'a> Builder<'a> {
             operation: operation.id.clone(),
             target: operation.system.target.clone(),
             input,
-            recovery: operation.entry.recovery(),
+            recovery: call.recovery(),
             ..self.built_in(step.id.clone(), detail)
         }
     }
@@ -150,13 +150,19 @@ impl<'a> Builder<'a> {
         let is_up_for_approval =
             matches!(self.analysis.verdict.requirement, Requirement::Owner | Requirement::OwnerAndManager);
         let is_agents_own = match field.role {
-            Some(FieldRole::Recipient) => {
-                !json::strings(value).iter().all(|address| self.found.parties.is_known(&step.id, address))
-            }
+            Some(FieldRole::Recipient) => !json::strings(value)
+                .iter()
+                .all(|address| self.found.parties.is_known(&step.id, call, address)),
             _ => !call.arguments.is_from_template(name),
         };
         match field.role {
             _ if !kind.is_effect() => self.aside(),
+            // An undo may put back what a private field held.
+            _ if self.found.is_undo
+                && call.written().is_some_and(|record| record.fetched.output.private.contains_key(name)) =>
+            {
+                Sensitivity::Private
+            }
             _ if self.found.exposed.is_private() && is_agents_own && !is_up_for_approval => {
                 Sensitivity::Private
             }
@@ -225,11 +231,11 @@ impl<'a> Builder<'a> {
             let Term::Commitment(addresses) = node.input.get(field)? else { return None };
             let known = json::strings(value)
                 .iter()
-                .map(|address| found.parties.is_known(&step.id, address))
+                .map(|address| found.parties.is_known(&step.id, call, address))
                 .collect();
             Some(Recipients { field: field.clone(), addresses: *addresses, known })
         });
-        let before = before(call);
+        let before = before(call, found.expected.get(&step.id));
         let effect = Effect {
             workspace: found.workspace.clone(),
             subjects: subjects.to_vec(),
@@ -246,6 +252,7 @@ impl<'a> Builder<'a> {
             label: self.label(),
             edited: found.edited.get(&step.id).cloned().unwrap_or_default(),
             conditional: entry.conditional,
+            deduplicated: arguments.operation.system.deduplicates,
             verifiable: entry.is_verifiable(),
         };
         node.detail = if entry.kind == NodeKind::Disclosure {
@@ -275,13 +282,14 @@ impl<'a> Builder<'a> {
         node
     }
 
-    /// The nearest reads that it declares, then the plan's other reads.
+    /// All of its direct sources, then the nearest reads behind them, then the plan's other reads.
     fn evidence(&self, step: &Step) -> Vec<Evidence> {
         let pinned = |(step, resolved): &(&Step, Resolved)| match resolved {
             Resolved::Read(_, Some(served), _) => Some((step.id.clone(), served.version.clone())),
             _ => None,
         };
-        let mut evidence = BTreeMap::new();
+        let mut evidence: BTreeMap<_, _> =
+            step.sources().filter_map(|id| pinned(self.by_id.get(id)?)).collect();
         let mut queue: VecDeque<&StepId> = step.sources().take(EVIDENCE_PER_EFFECT).collect();
         for _ in 0..4 * EVIDENCE_PER_EFFECT {
             let Some(source) = queue
@@ -317,7 +325,7 @@ fn whole(kind: &str) -> Access {
 }
 
 /// The fields that an effect changes and those that its percentages are taken of, or all of a record that it removes.
-fn before(call: &Call) -> Option<(Object, Sensitivity)> {
+fn before(call: &Call, expected: Option<&Object>) -> Option<(Object, Sensitivity)> {
     let entry = &call.arguments.operation.entry;
     let output = &call.written()?.fetched.output;
     let set = call.arguments.names().filter(|name| entry.changes.as_ref() != Some(name));
@@ -326,6 +334,7 @@ fn before(call: &Call) -> Option<(Object, Sensitivity)> {
         .collect();
     let mut fields = output.whole();
     fields.retain(|name, _| entry.removes.is_some() || shown.contains(name));
+    fields.extend(expected.cloned().into_iter().flatten().filter(|(name, _)| output.get(name).is_some()));
     let is_private = fields.keys().any(|name| output.private.contains_key(name));
     Some((fields, if is_private { Sensitivity::Private } else { Sensitivity::Internal }))
 }

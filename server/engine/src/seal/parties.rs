@@ -21,8 +21,10 @@ pub struct Parties {
     pub subjects: BTreeMap<RecordId, Party>,
     /// The subjects of each effect.
     pub of_effect: HashMap<StepId, Vec<RecordId>>,
-    /// Other accounts to which a recipient belongs.
-    pub reached: BTreeSet<RecordId>,
+    /// The accounts that are subjects only because a recipient belongs to them, in a plan about others.
+    reached: BTreeSet<RecordId>,
+    /// Some recipient belongs to no account.
+    pub has_stranger: bool,
 }
 
 pub struct Party {
@@ -56,12 +58,22 @@ impl Parties {
             }
             parties.of_effect.insert(step.id.clone(), subjects);
         }
-        if let Some(stated) =
-            stated.filter(|stated| !parties.subjects.is_empty() && !parties.subjects.contains_key(*stated))
-        {
+        if let Some(stated) = stated.filter(|stated| {
+            !parties.subjects.is_empty()
+                && (!parties.subjects.contains_key(*stated) || parties.reached.contains(*stated))
+        }) {
             let detail = format!("The steps do not touch the records of {}.", quote(stated.as_str()));
             return Err(Code::SubjectMismatch
-                .because(detail, use_one_of(parties.subjects.keys().map(RecordId::as_str)))
+                .because(
+                    detail,
+                    use_one_of(
+                        parties
+                            .subjects
+                            .keys()
+                            .filter(|id| !parties.reached.contains(*id))
+                            .map(RecordId::as_str),
+                    ),
+                )
                 .at("/subject"));
         }
         Ok(parties)
@@ -84,7 +96,7 @@ impl Parties {
         Ok(())
     }
 
-    /// Where a plan touches no records, its recipients' accounts are its subjects.
+    /// A recipient's account is a subject too, so nobody's contact is written to without their approval.
     async fn place_recipients(
         &mut self,
         resolver: &Resolver<'_>,
@@ -108,26 +120,25 @@ impl Parties {
                         "/input",
                     ));
                 }
-                Some(id) if has_records => drop(self.reached.insert(id)),
-                Some(id) => self.add(resolver, step, operation, &id).await?,
-                None => {}
+                Some(id) => {
+                    self.reached
+                        .extend((has_records && !self.subjects.contains_key(&id)).then(|| id.clone()));
+                    self.add(resolver, step, operation, &id).await?;
+                }
+                None => self.has_stranger = true,
             }
         }
         Ok(())
     }
 
-    /// Those of its own records; or else those to which its recipients belong; or else the plan's.
+    /// Those of its own records and of its recipients, or else the plan's.
     fn subjects_of(&self, call: &Call) -> Vec<RecordId> {
         let recipients: BTreeSet<String> = call.arguments.recipients().collect();
-        let mut subjects: BTreeSet<&RecordId> = call.subjects().collect();
-        if subjects.is_empty() {
-            subjects.extend(
-                self.subjects
-                    .iter()
-                    .filter(|(_, party)| !party.subject.contacts.is_disjoint(&recipients))
-                    .map(|(id, _)| id),
-            );
-        }
+        let addressed = self
+            .subjects
+            .iter()
+            .filter(|(_, party)| !recipients.is_empty() && !party.subject.contacts.is_disjoint(&recipients));
+        let mut subjects: BTreeSet<&RecordId> = call.subjects().chain(addressed.map(|(id, _)| id)).collect();
         if subjects.is_empty() {
             subjects.extend(self.subjects.keys());
         }
@@ -138,10 +149,16 @@ impl Parties {
         self.of_effect.get(step).map_or(&[], Vec::as_slice)
     }
 
-    pub fn is_known(&self, step: &StepId, address: &str) -> bool {
+    /// A contact of the account that the effect's own records belong to, or else of one that the plan is about.
+    pub fn is_known(&self, step: &StepId, call: &Call, address: &str) -> bool {
         let address = address.to_lowercase();
+        let counts = |id: &&RecordId| {
+            !self.reached.contains(*id)
+                && (call.subjects().next().is_none() || call.subjects().any(|own| own == *id))
+        };
         self.of(step)
             .iter()
+            .filter(counts)
             .filter_map(|id| self.subjects.get(id))
             .any(|party| party.subject.contacts.contains(&address))
     }

@@ -10,20 +10,20 @@ use contract::{
     problem::{Code, Problem, quote, use_one_of},
     proposal::{Action, Step},
     time::Span,
-    vocabulary::{Driver, Requirement},
+    vocabulary::{Driver, Recovery, Requirement},
 };
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
 
 use super::{
     arguments::{Arguments, Known, KnownSteps},
-    fetch::{Fetched, Fetcher, Miss, READS_AT_ONCE, Record, record_id},
+    fetch::{Fetched, Fetcher, Miss, READS_AT_ONCE, Record},
 };
 use crate::{Setup, catalog::Operation};
 
 pub enum Resolved {
     /// Without an output where it runs in its turn. The rules are those that permit it.
-    Read(Call, Option<Fetched>, Vec<RuleId>),
+    Read(Call, Option<Box<Fetched>>, Vec<RuleId>),
     Effect(Call),
     Inference {
         value: Value,
@@ -56,7 +56,7 @@ impl Resolved {
 
     pub fn known(&self) -> Known {
         match self {
-            Self::Read(call, Some(served), _) => Known::Read(served.clone(), call.records.clone()),
+            Self::Read(call, Some(served), _) => Known::Read(Fetched::clone(served), call.records.clone()),
             Self::Effect(call) => {
                 let outputs = call.arguments.operation.entry.output.as_ref();
                 Known::Effect(outputs.map(|outputs| outputs.keys().cloned().collect()))
@@ -70,6 +70,25 @@ impl Resolved {
 impl Call {
     pub fn subjects(&self) -> impl Iterator<Item = &RecordId> {
         self.records.iter().filter_map(|(_, record)| record.subject.as_ref())
+    }
+
+    /// A change counts as reversible only if the values that it overwrites can be put back.
+    pub fn recovery(&self) -> Recovery {
+        let operation = &self.arguments.operation;
+        let can_restore = |record: &Record| {
+            let set = self
+                .arguments
+                .names()
+                .map(|name| (name.clone(), self.arguments.values.get(name).cloned().unwrap_or_default()));
+            operation.entry.undo.is_some()
+                || operation.restoring(&set.collect(), &record.fetched.output.whole()).is_some()
+        };
+        match operation.entry.recovery() {
+            Recovery::Reversible if self.written().is_some_and(|record| !can_restore(record)) => {
+                Recovery::Compensable
+            }
+            recovery => recovery,
+        }
     }
 
     /// The record that the operation changes or removes.
@@ -222,7 +241,7 @@ impl Resolver<'_> {
             );
         }
         let (pinned, records) = match known.get(&step.id) {
-            Some(Known::Read(served, records)) => (Some(served.clone()), records.clone()),
+            Some(Known::Read(served, records)) => (Some(served.clone().into()), records.clone()),
             _ => (None, self.records(step, &arguments).await?),
         };
         let call = Call { arguments, records };
@@ -241,7 +260,7 @@ impl Resolver<'_> {
         let fetched = self.fetcher.read(operation, &call.arguments.values).await;
         let fetched =
             fetched.map_err(|miss| step.blame(unreadable(miss, operation, "such a record"), "/input"))?;
-        Ok(Resolved::Read(call, Some(operation.served(&fetched, self.grant)), judgement.rules))
+        Ok(Resolved::Read(call, Some(operation.served(&fetched, self.grant).into()), judgement.rules))
     }
 
     async fn records(&self, step: &Step, arguments: &Arguments) -> Result<Vec<(String, Record)>, Problem> {
@@ -257,7 +276,7 @@ impl Resolver<'_> {
                 .filter(|value| !value.is_null())
             {
                 let id =
-                    record_id(value).ok_or_else(|| {
+                    RecordId::from_json(value).ok_or_else(|| {
                         blame(Code::InvalidValue.because(
                             format!("`{name}` is not an id."),
                             format!("Give the id of the {kind}."),

@@ -89,8 +89,12 @@ impl Bench {
             proposal: &Proposal::from_document(document).unwrap(),
             pinned: Default::default(),
             revision: None,
+            sequel: None,
+            expected: Default::default(),
             edited: Default::default(),
             inherited_exposure: None,
+            fresh_until: Default::default(),
+            written_at: None,
             seed: [seed; 32],
         };
         self.engine.seal(request).await.unwrap_or_else(|error| panic!("{error}: {document}")).sealed.digest()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use contract::{
     flow::{Facts, Trail, Witness},
-    ids::{RuleId, StepId},
+    ids::{RecordId, RuleId, StepId},
     json,
     manifest::{Edge, Ruling, Verdict},
     problem::{Code, Problem},
@@ -28,7 +28,9 @@ pub struct Analysis {
 
 /// The ways that each rule's witness can light up.
 #[derive(Default)]
-struct Trails {
+struct Trails<'a> {
+    /// Two are enough to know that one differs from any account.
+    read_subjects: BTreeSet<&'a RecordId>,
     private: Trail,
     stale: Trail,
     /// The merge that each effect's recipients come from.
@@ -58,7 +60,10 @@ pub fn analyse(found: &Findings) -> Result<Analysis, Problem> {
                 }));
             };
         match resolved {
-            Resolved::Read(_, Some(served), _) => {
+            Resolved::Read(call, Some(served), _) => {
+                if trails.read_subjects.len() < 2 {
+                    trails.read_subjects.extend(call.subjects());
+                }
                 oldest_source.insert(&step.id, served.read_at);
                 if served.output.label() == Label::Private {
                     trails.private.begin_at(&step.id);
@@ -73,8 +78,12 @@ pub fn analyse(found: &Findings) -> Result<Analysis, Problem> {
                     .copied()
                     .unwrap_or(found.now);
                 oldest_source.insert(&step.id, oldest);
-                fresh_until.insert(step.id.clone(), oldest + *fresh_for);
-                if found.now >= oldest + *fresh_for {
+                let limit = found
+                    .fresh_until
+                    .get(&step.id)
+                    .map_or(oldest + *fresh_for, |kept| (*kept).min(oldest + *fresh_for));
+                fresh_until.insert(step.id.clone(), limit);
+                if found.now >= limit {
                     trails.stale.begin_at(&step.id);
                 }
             }
@@ -124,7 +133,7 @@ fn facts(found: &Findings, step: &Step, call: &Call, trails: &Trails) -> Facts {
     };
     Facts {
         classes: arguments.classes(),
-        recovery: entry.recovery(),
+        recovery: call.recovery(),
         subjects: found.parties.of(&step.id).to_vec(),
         leaves,
         hosts: urls.map(host).collect(),
@@ -135,7 +144,14 @@ fn facts(found: &Findings, step: &Step, call: &Call, trails: &Trails) -> Facts {
         rewritten: arguments.prose.iter().any(is_edited),
         stale_inference: trails.stale.has_begun(),
         merged_recipient: trails.merged.contains_key(&step.id),
-        unknown_recipient: arguments.recipients().any(|address| !found.parties.is_known(&step.id, &address)),
+        unknown_recipient: arguments
+            .recipients()
+            .any(|address| !found.parties.is_known(&step.id, call, &address)),
+        crosses_accounts: leaves
+            && trails
+                .read_subjects
+                .iter()
+                .any(|read| found.parties.of(&step.id).iter().any(|own| own != *read)),
         amount: arguments.amount().unwrap_or(0),
     }
 }
@@ -206,10 +222,7 @@ fn merged_recipient<'a>(
                 || record.address.as_ref().is_some_and(|address| recipients.contains(address))
         })
     };
-    merges
-        .iter()
-        .find(|(id, merge)| is_involved(merge) || step.sources().any(|source| source == *id))
-        .map(|(id, _)| *id)
+    merges.iter().find(|(_, merge)| is_involved(merge)).map(|(id, _)| *id)
 }
 
 /// Evidence that nothing claims to use is drawn as feeding the first effect. The gate holds the plan to it.

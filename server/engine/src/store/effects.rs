@@ -4,7 +4,7 @@ use contract::{
     budget::Budget,
     digest::Digest,
     gate::Alike,
-    ids::{AgentId, PlanId, StepId, WorkspaceId},
+    ids::{PlanId, StepId},
     manifest::Node,
     time::Timestamp,
     vocabulary::EffectClass,
@@ -80,23 +80,23 @@ pub async fn alike(db: &mut Db, plan: &PlanId, alike: Digest) -> Result<Alike> {
 }
 
 /// An effect counts from its intent, so that concurrent plans cannot both spend the last of a budget.
-pub async fn spent_since(
-    db: &mut Db,
-    workspace: &WorkspaceId,
-    agent: &AgentId,
-    since: Timestamp,
-) -> Result<Budget> {
+/// The step that is asking is left out, so that sending it again does not count it twice.
+pub async fn spent_since(db: &mut Db, plan: &Plan, step: &StepId, since: Timestamp) -> Result<Budget> {
     let select = "SELECT classes, COUNT(*), CAST(SUM(amount) AS BIGINT) FROM effects
-        WHERE workspace = $1 AND agent = $2 AND changed_at > $3 AND phase IN ($4, $5) GROUP BY classes";
-    let groups = sql(select, args![workspace, agent, since, Phase::Sent.as_str(), Phase::Done.as_str()])
-        .all(db, |row| {
-            let (classes, count): (Vec<EffectClass>, u32) = (row.json()?, row.number()?);
-            Ok(Budget {
-                effects: classes.into_iter().map(|class| (class, count)).collect(),
-                amount: Some(row.number()?),
-            })
+        WHERE workspace = $1 AND agent = $2 AND changed_at > $3 AND phase IN ($4, $5)
+            AND NOT (plan = $6 AND step = $7) GROUP BY classes";
+    let groups = sql(
+        select,
+        args![plan.workspace, plan.agent, since, Phase::Sent.as_str(), Phase::Done.as_str(), plan.id, step],
+    )
+    .all(db, |row| {
+        let (classes, count): (Vec<EffectClass>, u32) = (row.json()?, row.number()?);
+        Ok(Budget {
+            effects: classes.into_iter().map(|class| (class, count)).collect(),
+            amount: Some(row.number()?),
         })
-        .await?;
+    })
+    .await?;
     let mut spent = Budget::default();
     groups.iter().for_each(|group| spent.add(group));
     Ok(spent)

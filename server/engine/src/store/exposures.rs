@@ -33,7 +33,9 @@ pub async fn record(ledger: &mut Ledger, agent: &AgentId, exposure: &Exposure) -
     if renew.run(ledger.db()).await? == 1 {
         return Ok(());
     }
-    let add = "INSERT INTO exposures (source, workspace, agent, subject, served_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6)";
+    let add =
+        "INSERT INTO exposures (source, workspace, agent, subject, first_served_at, served_at, expires_at)
+        VALUES ($1, $2, $3, $4, $5, $5, $6)";
     sql(add, args![source, workspace, agent, exposure.subject, now, expires_at]).run(ledger.db()).await?;
     let runs = exposure.runs.iter().map(|run| args![run, source]).collect();
     insert(ledger.db(), "INSERT INTO private_runs (run, source) VALUES", runs, "ON CONFLICT DO NOTHING").await
@@ -46,9 +48,11 @@ pub async fn latest(
     agent: &AgentId,
     subjects: Vec<&RecordId>,
     now: Timestamp,
+    first_served_by: Option<Timestamp>,
 ) -> Result<Option<Timestamp>> {
     let select = "SELECT served_at FROM exposures WHERE workspace = $1 AND agent = $2 AND expires_at > $3";
-    let mut select = sql(select, args![workspace, agent, now]);
+    let mut select =
+        sql(select, args![workspace, agent, now]).then_if("AND first_served_at <= ?", first_served_by);
     if !subjects.is_empty() {
         select = select
             .then("AND (subject IS NULL OR subject IN", args![])

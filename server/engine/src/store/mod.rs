@@ -6,6 +6,7 @@ pub mod definitions;
 pub mod effects;
 pub mod exposures;
 mod ledger;
+pub mod log_cursors;
 pub mod people;
 pub mod plans;
 pub mod receipts;

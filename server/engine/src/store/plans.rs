@@ -119,6 +119,19 @@ pub async fn update(db: &mut Db, plan: &Plan, wake_at: Option<Timestamp>) -> Res
     sql(update, changing(plan, wake_at)?).run(db).await.map(drop)
 }
 
+/// A draft is seen by the person whom its agent acts for, until sealing finds its owners.
+pub async fn clear_reviewers(db: &mut Db, plan: &Plan) -> Result<()> {
+    for person in &plan.progress.owners {
+        sql(
+            "DELETE FROM reviewers WHERE workspace = $1 AND person = $2 AND number = $3",
+            args![plan.workspace, person, plan.number],
+        )
+        .run(db)
+        .await?;
+    }
+    Ok(())
+}
+
 pub async fn save_reviewers(db: &mut Db, plan: &Plan) -> Result<()> {
     let row = |person: &PersonId| {
         args![plan.workspace, person, plan.number, plan.id, plan.progress.owners.contains(person)]

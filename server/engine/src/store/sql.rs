@@ -44,7 +44,8 @@ to_arg!(
     RecordId
 );
 to_arg!(Text, ToString::to_string, Role, PlanState, Choice, Event, Sensitivity);
-to_arg!(Number, |number: &Self| i64::from(*number), i64, u32, bool);
+to_arg!(Number, |number: &i64| *number, i64);
+to_arg!(Number, |number: &Self| i64::from(*number), u32, bool);
 to_arg!(Number, |number: &u64| i64::try_from(*number).unwrap_or(i64::MAX), u64);
 to_arg!(Number, |time: &Timestamp| time.millis(), Timestamp);
 

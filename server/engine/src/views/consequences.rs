@@ -8,7 +8,7 @@ use contract::{
     time::Span,
     vault::{Slot, Vault},
     view::{Consequences, Tile},
-    vocabulary::{EffectClass, NodeKind, Recovery, Requirement, Role},
+    vocabulary::{EffectClass, NodeKind, Recovery, Requirement, Role, SequelKind},
 };
 use indexmap::{IndexMap, IndexSet};
 
@@ -52,11 +52,10 @@ impl Engine {
         } else {
             sentences.join(" ")
         };
-        Summary {
-            title: wording::excerpt(&reading.plan_title(), 200),
-            consequence,
-            leaves: !leaving.is_empty(),
-        }
+        let is_undo = sealed.sequel.as_ref().is_some_and(|sequel| sequel.kind == SequelKind::Undo);
+        let title =
+            if is_undo { format!("Undo: {}", lower(&reading.plan_title())) } else { reading.plan_title() };
+        Summary { title: wording::excerpt(&title, 200), consequence, leaves: !leaving.is_empty() }
     }
 }
 

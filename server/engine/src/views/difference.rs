@@ -17,7 +17,7 @@ use crate::{
     Caller, Engine, Result,
     catalog::{Field, FieldRole, template},
     plan::Plan,
-    store::{Db, people, vault},
+    store::{Db, people},
     wording::{self, label, list, lower},
 };
 
@@ -46,7 +46,8 @@ pub async fn between(
         difference.sentences.push("The other version concerns another owner's account.".to_owned());
         return Ok((difference, changes));
     }
-    let (old_values, new_values) = (vault::load(db, &old.id).await?, vault::load(db, &new.id).await?);
+    let (old_values, new_values) =
+        (super::values_for(db, caller, old).await?, super::values_for(db, caller, new).await?);
     let role = caller.role().unwrap_or(Role::Compliance);
     let pair = Pair {
         old: Reading::new(engine, &before, &old_values, role),
@@ -149,7 +150,10 @@ impl Pair<'_> {
                     Some(Term::Value(value)) => Some(value.clone()),
                     _ => reading.vault.value(&Slot::output(&node.id)).cloned(),
                 };
-                if value(&self.old, old) != value(&self.new, new) {
+                // A value that steps use is reported where they use it.
+                let is_used =
+                    value(&self.new, new).is_some_and(|value| self.new.use_of(new, &value).is_some());
+                if value(&self.old, old) != value(&self.new, new) && !is_used {
                     sentences.push(format!(
                         "Changes “{}”{}.",
                         label(new.id.as_str(), None),
@@ -189,7 +193,7 @@ impl Pair<'_> {
                             lower(&label(name, field)),
                             change.unwrap_or_default()
                         );
-                        if !sentences.last().is_some_and(|last| *last == sentence) {
+                        if sentences.last() != Some(&sentence) {
                             sentences.push(sentence);
                         }
                     }

@@ -19,7 +19,10 @@ const POLL_EVERY: Duration = Duration::from_secs(2);
 const BATCH: u32 = 200;
 
 /// The events that change an inbox, a list of plans or a page's banner.
-const HEADLINES: [Event; 15] = [
+const HEADLINES: [Event; 18] = [
+    Event::Settled,
+    Event::Followed,
+    Event::Checked,
     Event::Sealed,
     Event::Approved,
     Event::Rejected,
@@ -69,7 +72,7 @@ impl Feed {
         let (selection, events, last, has_ended) = match &self.plan {
             Some(id) => {
                 let plan = engine.read_plan(caller, id).await?;
-                let is_settled = plan.progress.flight.as_ref().is_none_or(|flight| flight.check_at.is_none());
+                let is_settled = plan.progress.flight.is_none();
                 (
                     Selection::Plan(id),
                     &[][..],

@@ -8,14 +8,11 @@ use contract::{
 };
 use serde::Deserialize;
 
-use super::{
-    page, page_size,
-    status::{reason_for, stop_sentence},
-};
+use super::{page, page_size, status::reason_for};
 use crate::{
     Caller, Engine, Error, Result,
     actions::MAY_HALT,
-    plan::Plan,
+    plan::{Flight, Plan},
     store::{
         Db, agents, people, plans, plans::Awaiting, plans::Filter, vault, vault::Holder, workspaces,
         workspaces::Halt,
@@ -37,6 +34,10 @@ pub struct PlanQuery {
 impl Engine {
     fn row(&self, plan: Plan) -> PlanRow {
         let (review_url, stop) = (self.review_url(&plan), plan.progress.stop.as_ref());
+        // A list shows no step for "this step" to mean.
+        let sentence = plan
+            .stop_sentence()
+            .map(|sentence| sentence.replace("this step", "a step").replace("This step", "A step"));
         // The runner records an expiry within a moment. A list should not wait for that.
         let has_expired = plan.progress.expires_at.is_some_and(|expiry| self.now() >= expiry);
         PlanRow {
@@ -52,7 +53,7 @@ impl Engine {
             created_at: plan.created_at,
             expires_at: plan.progress.expires_at.filter(|_| !has_expired),
             stop_reason: stop.map(|stop| stop.cause.reason()),
-            stop: stop.map(stop_sentence),
+            stop: sentence,
         }
     }
 
@@ -98,11 +99,15 @@ impl Engine {
             plan.digest.is_some() && waiting.iter().chain(&unfinished).all(|listed| listed.id != plan.id)
         });
         recent.truncate(RECENT_ROWS as usize);
+        let (unconfirmed, unfinished) = unfinished
+            .into_iter()
+            .partition(|plan| plan.progress.flight.as_ref().is_some_and(Flight::is_unconfirmed));
         let rows = |plans: Vec<Plan>| plans.into_iter().map(|plan| self.row(plan)).collect();
         Ok(Inbox {
             now: awaiting.now,
             waiting: rows(waiting),
             waiting_count,
+            unconfirmed: rows(unconfirmed),
             unfinished: rows(unfinished),
             recent: rows(recent),
         })

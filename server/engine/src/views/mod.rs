@@ -4,17 +4,21 @@ mod consequences;
 mod difference;
 mod feed;
 mod lists;
+mod outlook;
 mod provenance;
 mod reading;
 mod receipts;
+mod results;
 mod review;
 mod status;
 mod steps;
+mod withholding;
 
 pub use feed::Feed;
 pub use lists::PlanQuery;
 pub(crate) use reading::Reading;
 pub use receipts::ReceiptQuery;
+pub(crate) use withholding::values_for;
 
 const USUAL_PAGE: u32 = 100;
 const LARGEST_PAGE: u32 = 1_000;

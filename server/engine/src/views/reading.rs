@@ -1,6 +1,6 @@
 //! One plan as one role may read it. Every value that reaches a page passes through here.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use contract::{
     ids::{RecordId, StepId},
@@ -27,13 +27,24 @@ pub struct Reading<'a> {
     pub vault: &'a Vault,
     pub role: Role,
     pub names: Names,
+    /// For a step and a field: the earlier step of this plan that sets the same field of the same record.
+    overwritten: HashMap<(&'a StepId, &'a str), &'a Node>,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(engine: &'a Engine, sealed: &'a Sealed, vault: &'a Vault, role: Role) -> Self {
         let names =
             vault.value(&Slot::names()).and_then(|names| Names::deserialize(names).ok()).unwrap_or_default();
-        Self { engine, sealed, vault, role, names }
+        let (mut latest, mut overwritten) = (HashMap::new(), HashMap::new());
+        for node in sealed.effects() {
+            for write in node.writes.iter().filter(|write| write.id.is_some()) {
+                for field in &write.fields {
+                    let earlier = latest.insert((&node.target, &write.kind, &write.id, field), node);
+                    overwritten.extend(earlier.map(|earlier| ((&node.id, field.as_str()), earlier)));
+                }
+            }
+        }
+        Self { engine, sealed, vault, role, names, overwritten }
     }
 
     pub fn entry(&self, node: &Node) -> Option<Arc<OperationEntry>> {
@@ -84,9 +95,8 @@ impl<'a> Reading<'a> {
 
     pub fn input(&self, node: &Node, name: &str, field: Option<&Field>) -> Shown {
         if let Some((value, sensitivity)) = self.raw_input(node, name) {
-            let record = field.and_then(|field| {
-                self.record_name(field.record.as_ref()?, &crate::seal::fetch::record_id(value)?)
-            });
+            let record = field
+                .and_then(|field| self.record_name(field.record.as_ref()?, &RecordId::from_json(value)?));
             return record.map_or_else(|| self.show(value, sensitivity, field), |text| Shown::Text { text });
         }
         let description = match node.input.get(name) {
@@ -104,6 +114,14 @@ impl<'a> Reading<'a> {
             ),
         };
         Shown::Later { description }
+    }
+
+    /// What a field will hold when this step changes it.
+    pub fn before(&self, node: &Node, name: &str, field: Option<&Field>) -> Option<Shown> {
+        match self.overwritten.get(&(&node.id, name)) {
+            Some(earlier) => Some(self.input(earlier, name, field)),
+            None => self.part(&Slot::before(&node.id), name, field),
+        }
     }
 
     pub fn record_name(&self, kind: &str, id: &RecordId) -> Option<String> {
@@ -135,7 +153,13 @@ impl<'a> Reading<'a> {
     pub fn sentence(&self, node: &Node, pattern: Option<&String>) -> String {
         let subjects =
             wording::list(self.subjects(node.effect().into_iter().flat_map(|effect| &effect.subjects)), 2);
-        let subject = if subjects.is_empty() { "somebody outside" } else { &subjects };
+        // A message to strangers must not borrow the name of an account that the plan merely read.
+        let is_to_strangers = node.effect().is_some_and(|effect| {
+            effect.records.is_empty()
+                && !effect.recipients.is_empty()
+                && effect.recipients.iter().all(|list| !list.known.contains(&true))
+        });
+        let subject = if subjects.is_empty() || is_to_strangers { "somebody outside" } else { &subjects };
         pattern.map_or_else(
             || wording::label(node.operation.name.tool(), None),
             |pattern| pattern.replace("{subject}", subject),
@@ -166,7 +190,9 @@ impl<'a> Reading<'a> {
                 label: label.to_owned(),
                 text: wording::value(&entry.value, None),
             };
-            items.extend(hidden(&slot).filter(|_| step.is_none()).map(item));
+            items.extend(
+                hidden(&slot).filter(|_| step.is_none_or(|step| *step == StepId::asides())).map(item),
+            );
         }
         for node in self.sealed.nodes.iter().filter(|node| step.is_none_or(|step| node.id == *step)) {
             let entry = self.entry(node);

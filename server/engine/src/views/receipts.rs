@@ -4,7 +4,7 @@ use contract::{
     ids::PlanId,
     receipt::{Actor, Event, Outcome, Receipt},
     view::{Page, ReceiptView},
-    vocabulary::{PlanState, Role, StepStatus, Verification},
+    vocabulary::{PlanState, Role, SequelKind, Settlement, StepStatus, Verification},
 };
 use serde::Deserialize;
 
@@ -87,7 +87,27 @@ impl Engine {
             Event::RoundOpened => "Asked for approval again".to_owned(),
             Event::Expired => "Expired; nobody decided".to_owned(),
             Event::Superseded => "Replaced by a newer version".to_owned(),
+            Event::Followed if about.sequel == Some(SequelKind::Undo) => {
+                format!("{who} asked for it to be undone")
+            }
+            Event::Followed => format!("{who} had the rest proposed again"),
+            Event::Intent if about.state == Some(PlanState::Reconciling) => {
+                format!("Checks passed; sending {thing} again, which cannot happen twice")
+            }
             Event::Intent => format!("Checks passed; sending {thing}"),
+            Event::Outcome if about.status == Some(StepStatus::Unconfirmed) => {
+                capital(&format!("{thing} is unconfirmed; checking"))
+            }
+            Event::Settled => match about.settlement {
+                Some(Settlement::Happened) => format!("{who} found that {thing} happened"),
+                Some(Settlement::DidNotHappen) => format!("{who} found that {thing} did not happen"),
+                Some(Settlement::Abandoned) | None => {
+                    format!("{who} gave up finding out whether {thing} happened")
+                }
+            },
+            Event::Checked if about.stop.is_some() => {
+                format!("Checked {thing}. {}", about.stop.as_ref().map(stop_sentence).unwrap_or_default())
+            }
             Event::Outcome => capital(&match about.outcome {
                 Some(Outcome::Succeeded) if about.status == Some(StepStatus::Unverifiable) => {
                     format!("{thing} was accepted, and cannot be read back")
@@ -105,7 +125,9 @@ impl Engine {
             Event::Checked if about.status == Some(StepStatus::Verified) => {
                 format!("Read {thing} back; it is as approved")
             }
-            Event::Checked => format!("Could not confirm that {thing} is as approved"),
+            Event::Checked => {
+                format!("The system's log shows {thing} and nothing else; it cannot be read back")
+            }
             Event::Held => format!("Holding {thing} while a similar one is unconfirmed"),
             Event::WaitStarted => "Began waiting".to_owned(),
             Event::WaitEnded => "Finished waiting".to_owned(),

@@ -8,16 +8,14 @@ use contract::{
     time::{Span, Timestamp},
     vault::{Slot, Vault},
     view::*,
-    vocabulary::{Choice, EdgeKind, NodeKind, PlanState, Role, StepStatus},
+    vocabulary::{Choice, EdgeKind, NodeKind, PlanState, Role, SequelKind, StepStatus},
 };
 
-use super::{Reading, difference};
+use super::{Reading, difference, results};
 use crate::{
     Caller, Engine, Error, Result,
     plan::Plan,
-    store::{
-        Db, agents, decisions, decisions::Decision, effects, effects::Phase, people, plans, receipts, vault,
-    },
+    store::{Db, agents, decisions, decisions::Decision, effects, effects::Phase, people, plans, receipts},
     wording,
 };
 
@@ -91,6 +89,8 @@ impl Engine {
             may: actions(&plan, &made, person, role),
             revision: None,
             replacement: None,
+            follows: None,
+            fates: StepFates::default(),
             alike: Vec::new(),
             reassign_to: Vec::new(),
             more_receipts: receipts.next.is_some(),
@@ -98,7 +98,7 @@ impl Engine {
         };
         let Some(sealed) = &plan.manifest else { return Ok(review) };
 
-        let values = vault::load(&mut db, id).await?;
+        let values = super::values_for(&mut db, caller, &plan).await?;
         let reading = Reading::new(self, sealed, &values, role);
         review.may.reveal = !reading.revealable(None).is_empty();
         review.subjects = reading.names.subjects.values().cloned().collect();
@@ -111,17 +111,51 @@ impl Engine {
         review.steps =
             plan.steps().map(|(node, status)| reading.step(node, status, now, review.may.edit)).collect();
         annotate(&mut review, &plan);
+        let doomed = super::outlook::doomed(&plan, sealed, now);
+        for step in &mut review.steps {
+            step.notes.extend(doomed.get(&step.id).map(|why| Note {
+                label: "Will not run".to_owned(),
+                text: (*why).to_owned(),
+                alert: true,
+            }));
+        }
+        if !doomed.is_empty() {
+            let detail = format!("{} cannot run in time", wording::count(doomed.len(), "action"));
+            review.consequences.stops = Tile { headline: "It cannot finish".to_owned(), detail, alert: true };
+        }
         if let Some(revision) = &sealed.revision {
             let earlier = self.load_plan(&mut db, &plan.workspace, &revision.of).await?;
             let (difference, changes) =
                 difference::between(self, &mut db, caller, (&earlier, &plan), &earlier.id).await?;
             review.steps.iter_mut().for_each(|step| step.change = changes.get(&step.id).copied());
+            let has_new_evidence =
+                review.steps.iter().any(|step| step.kind == NodeKind::Read && step.change.is_some());
+            for step in review.steps.iter_mut().filter(|step| {
+                step.kind == NodeKind::Inference && has_new_evidence && revision.editor.is_some()
+            }) {
+                let text =
+                    "This was worked out before the evidence changed. Check that it still holds".to_owned();
+                step.notes.push(Note { label: "Evidence changed".to_owned(), text, alert: true });
+            }
             review.revision = Some(difference);
         }
         if let Some(later) = &plan.progress.superseded_by {
             let later = self.load_plan(&mut db, &plan.workspace, later).await?;
             review.replacement =
                 Some(difference::between(self, &mut db, caller, (&plan, &later), &later.id).await?.0);
+        }
+        if let Some(sequel) = &sealed.sequel {
+            review.follows = Some(results::origin(self, &mut db, caller, sequel).await?);
+        }
+        if plan.state.has_ended() {
+            review.fates = reading.fates(&plan);
+            let catalog = &self.setup(&plan.workspace).catalog;
+            let is_offered = |kind| plan.is_owned_by(person, role) && plan.calls_for(kind, &values, catalog);
+            let is_undone = self.standing_sequel(&mut db, &plan, SequelKind::Undo).await?.is_some();
+            review.may.undo = is_offered(SequelKind::Undo) && !is_undone;
+            review.may.propose_rest = is_offered(SequelKind::Rest)
+                && !is_undone
+                && self.standing_sequel(&mut db, &plan, SequelKind::Rest).await?.is_none();
         }
         if !plan.state.has_ended() {
             review.alike = alike(&mut db, caller, &plan, &values, &reading, now).await?;
@@ -148,6 +182,9 @@ fn actions(plan: &Plan, made: &[Decision], person: &PersonId, role: Role) -> Act
         withdraw: role.can_own() && plan.withdrawable_by(person, made).is_some(),
         stop: role.can_own() && !plan.state.has_ended(),
         reveal: false,
+        undo: false,
+        propose_rest: false,
+        settle: role == Role::Manager && plan.unconfirmed_step().is_some(),
         edit,
         refresh: edit,
         reassign: role == Role::Manager
@@ -230,12 +267,6 @@ fn edges(sealed: &Sealed) -> Vec<EdgeView> {
 fn annotate(review: &mut Review, plan: &Plan) {
     let approved =
         review.seats.iter().filter(|seat| matches!(seat.decision, Some((Choice::Approve, _)))).count();
-    let undoes = plan
-        .manifest
-        .iter()
-        .flat_map(|sealed| &sealed.edges)
-        .filter_map(|edge| Some((&edge.to, edge.plan.as_ref()?)));
-    let undoes: HashMap<&StepId, &PlanId> = undoes.collect();
     for step in &mut review.steps {
         step.stop = review
             .plan
@@ -261,12 +292,10 @@ fn annotate(review: &mut Review, plan: &Plan) {
                 "Another plan did the same thing, and it is not yet known whether that happened".to_owned();
             step.notes.insert(0, Note { label: "On hold".to_owned(), text, alert: true });
         }
-        if let Some(other) = undoes.get(&step.id) {
-            step.notes.push(Note {
-                label: "Makes up for".to_owned(),
-                text: format!("A step of the earlier plan {other}"),
-                alert: false,
-            });
+        if let Some(finding) =
+            plan.progress.late_finding.as_ref().filter(|finding| finding.step.as_ref() == Some(&step.id))
+        {
+            step.stop = Some(finding.cause.meaning().to_owned());
         }
     }
 }
@@ -306,15 +335,12 @@ async fn alike(
             } else {
                 "to the same people"
             };
-            let title = if caller.scope().includes(&other) {
-                other.summary.title
-            } else {
-                "Another owner's plan".to_owned()
-            };
+            let is_visible = caller.scope().includes(&other);
+            let title = if is_visible { other.summary.title } else { "Another owner's plan".to_owned() };
             let sentence = wording::capital(&format!("another {} {whom} {happened}", reading.noun(node)));
             found.push(AlikeView {
                 step: node.id.clone(),
-                plan: other.id,
+                plan: is_visible.then_some(other.id),
                 title,
                 state: other.state,
                 at,

@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, time::Duration};
 use contract::{
     ids::{PlanId, RuleId},
     manifest::{Node, Ruling, Sealed},
-    stop::Stop,
+    stop::{Cause, Stop},
     vault::{Slot, Vault},
     view::*,
-    vocabulary::{Choice, Driver, NodeKind, PlanState, StepStatus},
+    vocabulary::{Choice, Driver, NodeKind, PlanState, Settlement, StepStatus},
 };
 
 use crate::{
@@ -127,13 +127,15 @@ impl Engine {
             stop: progress.stop.as_ref().map(|stop| StopView {
                 cause: stop.cause,
                 step: stop.step.clone(),
-                sentence: stop_sentence(stop),
+                sentence: plan.stop_sentence().unwrap_or_default(),
                 in_flight: stop.in_flight.clone(),
                 reason: progress.stop_receipt.and_then(reason),
             }),
             verification: progress.verification,
             revises: sealed.and_then(|sealed| Some(sealed.revision.as_ref()?.of.clone())),
             superseded_by: progress.superseded_by.clone(),
+            follows: sealed.and_then(|sealed| sealed.sequel.clone()),
+            followed_by: progress.sequels.clone(),
             steps: plan
                 .steps()
                 .map(|(node, status)| step_progress(node, status, is_agent.then_some(&values)))
@@ -185,6 +187,31 @@ pub(super) fn reason_for(caller: &Caller, values: &Vault, receipt: u64) -> Optio
     let entry = values.entry(&Slot::reason(receipt))?;
     let role = caller.role().unwrap_or(contract::vocabulary::Role::Owner);
     entry.value.as_str().filter(|_| entry.sensitivity.is_shown_to(role)).map(str::to_owned)
+}
+
+impl Plan {
+    /// Why it stopped, and what has come to light since.
+    pub(super) fn stop_sentence(&self) -> Option<String> {
+        let progress = &self.progress;
+        let stop = progress.stop.as_ref()?;
+        let was_unconfirmed = stop.cause == Cause::NoConfirmation && progress.flight.is_none();
+        let since = match progress.settlement {
+            _ if progress.late_finding.is_some() => {
+                "The system's own log later showed that a step happened although it should not have."
+            }
+            Some(Settlement::Happened) => "A manager has since found that it happened.",
+            Some(Settlement::DidNotHappen) => "A manager has since found that it did not happen.",
+            Some(Settlement::Abandoned) => "A manager has given up finding out whether it happened.",
+            None if was_unconfirmed => "The system has since confirmed that it happened.",
+            None => return Some(stop_sentence(stop)),
+        };
+        let first = if was_unconfirmed {
+            "This step was sent, but the system did not confirm it in time.".to_owned()
+        } else {
+            stop_sentence(stop)
+        };
+        Some(format!("{first} {since}"))
+    }
 }
 
 pub(super) fn stop_sentence(stop: &Stop) -> String {

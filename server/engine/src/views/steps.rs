@@ -81,10 +81,8 @@ impl Reading<'_> {
         let changed: Vec<&String> = node.input.keys().filter(|name| *name != id).collect();
         let short = |name: &String| {
             let field = entry.input.get(name);
-            let (before, after) = (
-                brief(&self.part(&Slot::before(&node.id), name, field)?)?,
-                brief(&self.input(node, name, field))?,
-            );
+            let (before, after) =
+                (brief(&self.before(node, name, field)?)?, brief(&self.input(node, name, field))?);
             Some(format!("{} {before} → {after}", label(name, field)))
                 .filter(|title| title.chars().count() <= 40)
         };
@@ -119,6 +117,7 @@ impl Reading<'_> {
             recipients: Vec::new(),
             fields: Vec::new(),
             notes: node.sources().and_then(join_note).into_iter().collect(),
+            checks: self.checks(node),
             stop: None,
             change: None,
         };
@@ -198,7 +197,11 @@ impl Reading<'_> {
             Some(age) => format!("{} · {age}", count(pinned, "field")),
         };
         step.notes.extend(read.read_at.map(|_| {
-            note("Checked again", "The plan stops if these values have changed when it runs", false)
+            note(
+                "Checked again",
+                "The plan stops if these values change, unless a later step says that it can do without them",
+                false,
+            )
         }));
     }
 
@@ -299,7 +302,7 @@ impl Reading<'_> {
                     && matches!(view.value, Shown::Text { .. });
                 view.before = entry
                     .filter(|entry| entry.changes.is_some())
-                    .and_then(|_| self.part(&Slot::before(&node.id), name, field));
+                    .and_then(|_| self.before(node, name, field));
                 let slots = self.raw_input(node, template::SLOTS).and_then(|(slots, _)| slots.as_object());
                 if let (Some((template, slots)), Shown::Text { .. }, true) =
                     (self.template(node).zip(slots), &view.value, template::RENDERED.contains(&name.as_str()))
@@ -351,6 +354,13 @@ impl Reading<'_> {
                 "Protected",
                 format!("{} {verb}", wording::capital(&wording::list(protected, 8))),
                 false,
+            ));
+        }
+        if self.has_moved_on(node) {
+            notes.push(note(
+                "Changed since",
+                "This record has changed since the earlier plan ran, so the undo will stop here",
+                true,
             ));
         }
         if effect.conditional {

@@ -22,6 +22,9 @@ async fn what_is_created_reads_back_exactly_as_sent() {
         let written = crm.write(&format!("POST /{route}"), &input).await;
         expected_log.push(json!({ "operation": operation, "input": input }));
         input["id"] = written.body["id"].clone();
+        if operation == "create_task" {
+            input["status"] = json!("open");
+        }
         assert_eq!(written.body, input);
         assert_eq!(crm.get(&format!("/{read_at}/{}", input["id"].as_str().unwrap())).await, written);
     }

@@ -1,0 +1,64 @@
+//! A step that was sent and never confirmed, and the manager's form for saying what came of it.
+
+use contract::{
+    view::Review,
+    vocabulary::{Settlement, StepStatus},
+};
+use leptos::prelude::*;
+
+use super::{Attempt, Refusal};
+use crate::{
+    components::forms::{Dialog, hidden, reason_field},
+    links::PlanLinks,
+};
+
+pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
+    let step = review.steps.iter().find(|step| step.status == StepStatus::Unconfirmed)?;
+    let typed =
+        refusal.filter(|refusal| refusal.attempt == Attempt::Settle).map(|refusal| refusal.reason.as_str());
+    let advice = match review.may.settle {
+        true => {
+            "Look in the other system, then say what you found. Until then, similar steps of other plans are on hold."
+        }
+        false => "If the system does not confirm it, a manager will look and say what happened.",
+    };
+    let form = review.may.settle.then(|| {
+        let choices = Settlement::ALL.iter().map(|outcome| {
+            let label = match outcome {
+                Settlement::Happened => "It happened",
+                Settlement::DidNotHappen => "It did not happen",
+                Settlement::Abandoned => "I cannot tell; stop looking",
+            };
+            view! { <label><input type="radio" name="outcome" value=outcome.as_str() required />{label}</label> }
+        });
+        let fields = view! {
+            {hidden("step", &step.id)}
+            <fieldset class="choices"><legend>{step.title.clone()}</legend>{choices.collect_view()}</fieldset>
+            {reason_field("settle", "Say where you looked. Nothing more of this plan will run.", typed.unwrap_or_default())}
+        };
+        let fields = fields.into_any();
+        view! {
+            <div class="actions">
+                <Dialog
+                    id="settle".into()
+                    opener="Settle…"
+                    title="Did it happen?"
+                    action=PlanLinks::to(&review.plan).action("settle")
+                    submit="Record what I found"
+                    submit_class="button primary"
+                    is_open=typed.is_some()
+                >
+                    {fields}
+                </Dialog>
+            </div>
+        }
+    });
+    let card = view! {
+        <section id="unconfirmed" class="card verdict caution" aria-label="Unconfirmed">
+            <h2>"Not confirmed"</h2>
+            <p>{format!("“{}” was sent, and may or may not have happened. {advice}", step.title)}</p>
+            {form}
+        </section>
+    };
+    Some(card.into_any())
+}

@@ -1,0 +1,78 @@
+//! A manager settles an effect that the server could not confirm.
+
+use contract::{
+    ids::{PlanId, StepId},
+    problem::Code,
+    receipt::{About, Event},
+    stop::{Cause, Stop},
+    view::PlanStatus,
+    vocabulary::{Role, Settlement, StepStatus},
+};
+use serde::Deserialize;
+
+use super::required_reason;
+use crate::{
+    Caller, Engine, Result,
+    plan::{Plan, about_step},
+    store::{effects, effects::Phase},
+};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SettleRequest {
+    /// A plan has at most one unconfirmed step. Naming it guards against settling another.
+    pub step: Option<StepId>,
+    pub outcome: Settlement,
+    pub reason: String,
+}
+
+impl Plan {
+    pub(crate) fn unconfirmed_step(&self) -> Option<&StepId> {
+        self.progress
+            .flight
+            .as_ref()
+            .map(|flight| &flight.step)
+            .filter(|step| self.status(step) == Some(StepStatus::Unconfirmed))
+    }
+}
+
+impl Engine {
+    /// A person's word lets nothing more run: the plan stops, and what is left of it can be proposed anew.
+    pub async fn settle(&self, caller: &Caller, id: &PlanId, request: SettleRequest) -> Result<PlanStatus> {
+        caller.person_who_may(&[Role::Manager], "settle an unconfirmed step")?;
+        let reason = required_reason(&request.reason)?;
+        let (mut ledger, mut plan) = self.open_plan(caller, id).await?;
+        let (sealed, now) = (plan.sealed()?, ledger.now);
+        let step =
+            plan.unconfirmed_step().filter(|step| request.step.as_ref().is_none_or(|asked| asked == *step));
+        let nothing = || {
+            Code::WrongState.because(
+                "There is no such unconfirmed step. It may just have been confirmed.",
+                "Look at the plan again.",
+            )
+        };
+        let node = step.and_then(|step| sealed.node(step)).ok_or_else(|| nothing().in_state(plan.state))?;
+        plan.stop(&mut ledger, caller.actor(), Stop::at(&node.id, Cause::NoConfirmation), None);
+        // What may have happened still counts against budgets, and as alike.
+        let (status, phase) = match request.outcome {
+            Settlement::Happened => (StepStatus::Done, Phase::Done),
+            Settlement::DidNotHappen => (StepStatus::Failed, Phase::NotDone),
+            Settlement::Abandoned => (StepStatus::Abandoned, Phase::Done),
+        };
+        effects::set_phase(ledger.db(), id, &node.id, phase, now).await?;
+        plan.set_status(&node.id, status);
+        plan.progress.flight = None;
+        plan.progress.settlement = Some(request.outcome);
+        let is_unfinished =
+            plan.steps().any(|(node, status)| node.kind().is_effect() && !status.may_have_happened());
+        plan.progress.needs_attention = is_unfinished;
+        let about = About {
+            settlement: Some(request.outcome),
+            reason: Some(ledger.keep_reason(Some(id), &reason).await?),
+            ..about_step(node)
+        };
+        plan.record(&mut ledger, Event::Settled, caller.actor(), about);
+        ledger.commit_plan(&plan).await?;
+        self.status_of(caller, &plan).await
+    }
+}

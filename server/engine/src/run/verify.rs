@@ -1,0 +1,250 @@
+//! Hands the verifier what was approved, and acts on what it finds. Nothing is repaired.
+
+use connectors::Lookup;
+use contract::{
+    gate::idempotency_key,
+    json::Object,
+    manifest::Node,
+    receipt::{About, Actor, Event},
+    stop::{Cause, Stop},
+    time::Span,
+    vault::{Sensitivity, Slot},
+    vocabulary::StepStatus,
+};
+use serde_json::Value;
+use verifier::{EndState, Expected, Finding, Locator, LogQuestion, Packet, Report};
+
+use super::{MOST_TRIES, Next, Run, back_off, observe::pinned_operation};
+use crate::{
+    Result, Setup,
+    catalog::{Operation, Output, System},
+    plan::{Comparison, Flight, Observation, about_step},
+    store::{Ledger, effects, effects::Phase, log_cursors},
+};
+
+impl Run {
+    pub(super) fn end_state<'a>(
+        &self,
+        setup: &'a Setup,
+        operation: &'a Operation,
+        node: &'a Node,
+    ) -> Option<EndState<'a>> {
+        let (entry, input) = (&operation.entry, self.kept(Slot::frozen(&node.id)));
+        let record =
+            node.effect()?.records.iter().find(|record| entry.written_record() == Some(&record.field));
+        let kind = record.and_then(|record| operation.system.records.get(&record.kind));
+        let read = kind.and_then(|kind| setup.catalog.tool(&operation.system, &kind.read));
+        let identity = kind.zip(record).map(|(kind, record)| (kind.id.as_str(), &record.id));
+        if let Some(removed) = &entry.removes {
+            let place = Object::from_iter([(read?.record_read()?.1.to_owned(), input.get(removed)?.clone())]);
+            return Some(EndState {
+                lookup: Lookup::Read(kind?.read.clone()),
+                locator: Locator::Known(place),
+                identity,
+                expected: Expected::Gone,
+            });
+        }
+        let read_back = entry.read_back.as_ref()?;
+        let mut declared = input.clone();
+        declared
+            .retain(|field, _| !read_back.ignore.contains(field) && entry.changes.as_ref() != Some(field));
+        let mut protected = self.kept(Slot::snapshot(&node.id));
+        protected.retain(|field, _| entry.protected.contains(field) && !input.contains_key(field));
+        let locator = if read_back.http.fields().all(|field| input.contains_key(field)) {
+            Locator::Known(input)
+        } else if operation.system.reader.offers(&Lookup::ByKey) {
+            Locator::ByKey(input, idempotency_key(&self.plan.id, &node.id))
+        } else {
+            // Only the reply can say where a new record is. It says nothing else, and never overrides the input.
+            let mut place: Object = self.kept(Slot::reply(&node.id)).into_iter().chain(input).collect();
+            place.retain(|name, _| read_back.http.fields().any(|field| field == name));
+            Locator::Known(place)
+        };
+        let as_passed_on = Box::new(move |record: &Object| {
+            read.map(|read| read.entry.output_of(record).whole()).unwrap_or_default()
+        });
+        let lookup = Lookup::ReadBack(node.operation.name.tool().to_owned());
+        Some(EndState {
+            lookup,
+            locator,
+            identity,
+            expected: Expected::Fields { declared, protected, as_passed_on },
+        })
+    }
+
+    fn log_question<'a>(&'a self, system: &'a System) -> Option<LogQuestion<'a>> {
+        let intended =
+            self.plan.steps().filter(|(node, status)| node.kind().is_effect() && status.may_have_happened());
+        Some(LogQuestion {
+            format: system.log.as_ref()?,
+            after: *self.plan.progress.log_from.get(&system.target)?,
+            plan: &self.plan.id,
+            intents: intended.map(|(node, _)| (&node.id, node.operation.name.tool())).collect(),
+        })
+    }
+
+    pub(super) async fn read_back(&mut self, node: &Node, flight: Flight) -> Result<()> {
+        let setup = self.setup();
+        let operation = pinned_operation(&setup, node);
+        let (report, observation) = match operation {
+            Some(operation) => {
+                let packet = Packet {
+                    step: &node.id,
+                    end_state: self.end_state(&setup, operation, node),
+                    log: self.log_question(&operation.system),
+                };
+                let report =
+                    verifier::verify(&packet, &operation.system.reader, &self.plan.progress.trace).await;
+                let observation = observation(operation, packet.end_state.as_ref(), &report);
+                (report, observation)
+            }
+            None => (Report { finding: Finding::Unreadable, observed: None, cursor: None }, None),
+        };
+        let Some(mut ledger) = self.open_flight(&flight, &[StepStatus::Checking]).await? else {
+            return Ok(());
+        };
+        let settle =
+            operation.and_then(|operation| operation.entry.read_back.as_ref()?.settle).unwrap_or(Span::ZERO);
+        let (checks, is_settling) =
+            (flight.checks + 1, ledger.now < flight.accepted_at.unwrap_or(flight.started_at) + settle);
+        let is_worth_waiting = match report.finding {
+            Finding::Unreadable => checks < MOST_TRIES || is_settling,
+            Finding::Differs(_) => is_settling,
+            _ => false,
+        };
+        if is_worth_waiting {
+            self.plan.progress.flight =
+                Some(Flight { checks, check_at: Some(ledger.now + back_off(checks)), ..flight });
+            return ledger.commit_plan(&self.plan).await;
+        }
+        self.leave_flight();
+        if let Some(cursor) = report.cursor {
+            log_cursors::set(ledger.db(), &self.plan.workspace, &node.target, cursor).await?;
+        }
+        if let Some(observation) = observation {
+            self.keep(
+                &mut ledger,
+                vec![(Slot::observed(&node.id), Sensitivity::Working, serde_json::to_value(observation)?)],
+            )
+            .await?;
+        }
+        if let Some(operation) = operation.filter(|_| report.finding == Finding::AsApproved) {
+            let confirmed = self.confirmed(operation, node, report.observed.unwrap_or_default());
+            self.keep_output(&mut ledger, &node.id, confirmed).await?;
+        }
+        let stop = |cause, fields| Some(Stop::at(&node.id, cause).with_fields(fields));
+        let (status, stop) = match report.finding {
+            Finding::AsApproved => (StepStatus::Verified, None),
+            Finding::Unverifiable => (StepStatus::Unverifiable, None),
+            Finding::Overtaken(fields) => (StepStatus::Unverifiable, stop(Cause::Overtaken, fields)),
+            Finding::Differs(fields) => (StepStatus::Mismatch, stop(Cause::NotAsApproved, fields)),
+            Finding::ProtectedChanged(fields) => {
+                (StepStatus::Mismatch, stop(Cause::ProtectedFieldChanged, fields))
+            }
+            Finding::Undeclared(_) => (StepStatus::Mismatch, stop(Cause::UndeclaredWrite, Vec::new())),
+            Finding::Unreadable => (StepStatus::Mismatch, stop(Cause::ReadBackFailed, Vec::new())),
+        };
+        self.plan.set_status(&node.id, status);
+        self.plan.record(
+            &mut ledger,
+            Event::Checked,
+            Actor::Server,
+            About { stop: stop.clone(), ..self.about_flight(node, &flight) },
+        );
+        match stop {
+            Some(stop) => {
+                // Even a plan that had already stopped must now be looked at.
+                self.plan.progress.needs_attention = true;
+                self.plan.stop(&mut ledger, Actor::Server, stop, None);
+            }
+            None => {
+                self.own_writes.add(node, &self.vault);
+                self.plan.move_on(&mut ledger);
+            }
+        }
+        ledger.commit_plan(&self.plan).await
+    }
+
+    /// The ids that reading back gave, and the bounded values that it confirmed.
+    fn confirmed(&self, operation: &Operation, node: &Node, observed: Object) -> Output {
+        let mut output = operation.entry.output_of(&observed);
+        output.open.retain(|_, value| !value.is_null());
+        let is_bounded = |(name, value): &(String, Value)| {
+            observed.contains_key(name)
+                && operation.entry.input.get(name).is_some_and(|field| field.bounds(value))
+        };
+        output.open.extend(self.kept(Slot::frozen(&node.id)).into_iter().filter(is_bounded));
+        output
+    }
+
+    /// Once a plan has ended early: looks in the action logs for writes behind its blocked and refused steps.
+    pub(super) async fn audit(&mut self, tries: u32) -> Result<Next> {
+        let (setup, mut found, mut is_unread) = (self.setup(), Vec::new(), false);
+        for system in setup.catalog.systems() {
+            let Some(question) = self.log_question(system) else { continue };
+            match verifier::audit(&question, None, None, &system.reader, &self.plan.progress.trace).await {
+                Some(audit) => found.extend(audit.undeclared.flatten()),
+                None => is_unread = true,
+            }
+        }
+        let mut ledger = self.open().await?;
+        let (sealed, now) = (self.plan.sealed()?, ledger.now);
+        self.plan.progress.audit =
+            (is_unread && tries < MOST_AUDITS).then(|| (now + back_off(tries + 1), tries + 1));
+        for node in found.iter().filter_map(|step| sealed.node(step)).filter(|node| node.kind().is_effect()) {
+            if self.plan.status(&node.id).is_some_and(|status| !status.may_have_happened()) {
+                self.report_stray(&mut ledger, node).await?;
+            }
+        }
+        ledger.commit_plan(&self.plan).await.map(|()| Next::Pause)
+    }
+
+    async fn report_stray(&mut self, ledger: &mut Ledger, node: &Node) -> Result<()> {
+        let (now, alike) = (ledger.now, self.plan.alike_key(node, &self.vault));
+        effects::record(ledger.db(), &self.plan, vec![(node, alike)], Phase::Done, now).await?;
+        self.plan.set_status(&node.id, StepStatus::Mismatch);
+        self.plan.set_status(&contract::ids::StepId::verification(), StepStatus::Failed);
+        let stop = Stop::at(&node.id, Cause::HappenedAnyway);
+        (self.plan.progress.needs_attention, self.plan.progress.late_finding) = (true, Some(stop.clone()));
+        self.plan.record(
+            ledger,
+            Event::Checked,
+            Actor::Server,
+            About { stop_reason: Some(stop.cause.reason()), stop: Some(stop), ..about_step(node) },
+        );
+        Ok(())
+    }
+}
+
+/// With back-off, about half an hour.
+const MOST_AUDITS: u32 = 10;
+
+/// Declared beside observed. A text that differs is not kept: it may be another record's, and private.
+fn observation(operation: &Operation, end_state: Option<&EndState>, report: &Report) -> Option<Observation> {
+    let end_state = end_state.filter(|_| report.finding != Finding::Unreadable)?;
+    let mut observation = Observation { was_found: report.observed.is_some(), fields: Vec::new() };
+    if let (Expected::Fields { declared, protected, as_passed_on }, Some(record)) =
+        (&end_state.expected, &report.observed)
+    {
+        for (expected, found, is_protected) in
+            [(declared, record, false), (protected, &as_passed_on(record), true)]
+        {
+            let differing = verifier::differing(expected, found);
+            observation.fields.extend(expected.iter().map(|(name, value)| {
+                let field = operation.entry.input.get(name).cloned().unwrap_or_default();
+                let (agrees, found) =
+                    (!differing.contains(name), found.get(name).cloned().unwrap_or_default());
+                let keepable =
+                    |value: &Value| Some(value.clone()).filter(|value| field.admits_as_plain(value));
+                Comparison {
+                    field: name.clone(),
+                    is_protected,
+                    agrees,
+                    was: keepable(value).filter(|_| is_protected),
+                    found: keepable(&found).filter(|_| !agrees),
+                }
+            }));
+        }
+    }
+    Some(observation)
+}
