@@ -3,16 +3,22 @@
 import argparse
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 
-from . import binary, installation, judge, strays, target, tasks
+from harness import binary, installation, loopback, server
+from harness.api import Caller
+from harness.errors import SetupError
+
+from . import judge, strays, tasks
 from .catalog import GRANT, Catalog
 from .client import Client
 from .driver import Driver
-from .errors import SetupError
 from .judge import Run
 from .strays import Stray
+from .target import Target
 from .tasks import Suite
 
 
@@ -34,13 +40,19 @@ def main() -> int:
 
 def _replay(suite: Suite, seed: str | None) -> tuple[list[Run], list[tuple[Run, Stray]]]:
     catalog = Catalog(suite)
-    with (
-        target.running(catalog.routes()) as system,
-        installation.running(binary.find(), catalog.to_toml(system.url), GRANT) as server,
-    ):
-        driver = Driver(catalog, system, Client(server))
+    with loopback.running(Target(catalog.routes())) as target, _connected(catalog, target) as client:
+        driver = Driver(catalog, target, client)
         runs = [driver.run(task) for task in suite.tasks]
         return runs, [] if seed is None else _stray_from_each(driver, runs, Random(seed))
+
+
+@contextmanager
+def _connected(catalog: Catalog, target: Target) -> Iterator[Client]:
+    with installation.temporary(binary.find()) as installed:
+        installed.configure("catalogs/tools.toml", catalog.to_toml(target.url))
+        owner, token = installed.add_person("owner"), installed.add_agent(GRANT)
+        with server.serving(installed) as url:
+            yield Client(Caller.agent(lambda: url, token), Caller.sign_in(lambda: url, owner))
 
 
 def _stray_from_each(driver: Driver, runs: list[Run], random: Random) -> list[tuple[Run, Stray]]:

@@ -2,6 +2,9 @@
 
 from itertools import count
 
+from harness.api import ENDED
+from harness.errors import NoAnswerError
+
 from . import proposal
 from .catalog import Catalog
 from .client import Client
@@ -10,8 +13,6 @@ from .judge import Run
 from .strays import Stray
 from .target import Target
 from .tasks import Task
-
-ENDED = {"forbidden", "completed", "stopped", "rejected", "expired", "superseded"}
 
 
 class Driver:
@@ -30,7 +31,7 @@ class Driver:
             return run
         try:
             self._take_through(run, stray)
-        except RunError as error:
+        except (RunError, NoAnswerError) as error:
             run.error = str(error)
         return run
 

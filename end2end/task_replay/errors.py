@@ -1,8 +1,4 @@
-"""The two ways in which a replay goes wrong, apart from a wrong result."""
-
-
-class SetupError(Exception):
-    """The replay cannot start or go on."""
+"""How the replay of one task goes wrong, apart from a wrong result."""
 
 
 class RunError(Exception):

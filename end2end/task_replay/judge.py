@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from itertools import zip_longest
 
-from .client import Answer
+from harness.api import Answer
+from harness.values import JsonObject
+
 from .strays import Stray
 from .tasks import Call, Task
-from .values import JsonObject
 
 STOP_REASONS = {
     "plan_changed",

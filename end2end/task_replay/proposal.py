@@ -1,8 +1,9 @@
 """Turns a task's recorded calls into a proposal's steps."""
 
+from harness.values import JsonObject
+
 from .catalog import Catalog
 from .tasks import Call, Task
-from .values import JsonObject
 
 
 def write_id(position: int) -> str:

@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .values import Json, JsonObject, canonical, type_name
+from harness.values import Json, JsonObject, canonical, type_name
 
 TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"]
 NUMBERS = ("integer", "number")

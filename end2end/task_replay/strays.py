@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from random import Random
 
+from harness.values import Json, canonical
+
 from .proposal import write_id
 from .tasks import Call, Task
-from .values import Json, canonical
 
 NEW_STEP = "unplanned"
 

@@ -1,24 +1,18 @@
 """The connected system: a loopback HTTP service that answers from a script."""
 
-import json
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from harness.loopback import JsonHandler, JsonServer
+from harness.values import Json, JsonObject
 
 from .script import Script
 from .tasks import Call, Task, Tool
-from .values import Json, JsonObject
 
 
-class Target(ThreadingHTTPServer):
-    # A plan's reads may all arrive at once.
-    request_queue_size = 1024
-
+class Target(JsonServer):
     def __init__(self, routes: dict[str, Tool]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self._routes = routes
         self._lock = threading.Lock()
         self._script = Script(Task("", []))
@@ -40,28 +34,8 @@ class Target(ThreadingHTTPServer):
         return HTTPStatus.OK, recording.result
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(JsonHandler):
     server: Target
-    protocol_version = "HTTP/1.1"
-    # Otherwise each reply's body waits for the acknowledgement of its headers.
-    disable_nagle_algorithm = True
 
     def do_POST(self) -> None:
-        args = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, reply = self.server.answer(self.path, args)
-        body = json.dumps(reply).encode()
-        self.send_response_only(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-
-@contextmanager
-def running(routes: dict[str, Tool]) -> Iterator[Target]:
-    with Target(routes) as target:
-        threading.Thread(target=target.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield target
-        finally:
-            target.shutdown()
+        self.reply(*self.server.answer(self.path, self.read_json()))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from .errors import SetupError
-from .values import Json, JsonObject, canonical
+from harness.errors import SetupError
+from harness.values import Json, JsonObject, canonical
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """An invented task file that has all the oddities which a real one might."""
 
-from task_replay.values import Json, JsonObject
+from harness.values import Json, JsonObject
 
 BOOKING = {
     "$defs": {

@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from task_replay.values import Json
+from harness.values import Json
 
 from .awkward import RING, WITH_WRITES, WITHOUT_WRITES, call, suite
 

@@ -3,7 +3,7 @@
 import unittest
 from dataclasses import replace
 
-from task_replay.client import Answer
+from harness.api import Answer
 from task_replay.judge import Run, escape, mismatch
 from task_replay.strays import Stray
 from task_replay.tasks import Call, Task, Tool

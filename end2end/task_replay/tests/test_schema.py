@@ -2,8 +2,8 @@
 
 import unittest
 
+from harness.values import Json, JsonObject
 from task_replay.schema import derive
-from task_replay.values import Json, JsonObject
 
 
 def fitted(schema: Json, *values: Json) -> Json:
