@@ -1,0 +1,57 @@
+"""The `crash` command."""
+
+import argparse
+import os
+import signal
+import sys
+from contextlib import closing
+
+from harness import binary
+from harness.errors import NoAnswerError, SetupError
+
+from . import programme, report
+from .waiting import StalledError
+
+
+def main() -> int:
+    arguments = _parse_arguments()
+    # Unwinding stops the server, which the signal's default action would leave running.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    targets = [arguments.target] if arguments.target else list(programme.TARGETS)
+    results = []
+    try:
+        program = binary.find()
+        with closing(programme.trials(arguments.kills, targets, arguments.postgres)) as trials:
+            for trial in trials:
+                results.append(trial.run(program, arguments.seed))
+                print(report.describe(results[-1]), flush=True)
+    except (SetupError, NoAnswerError, StalledError) as error:
+        print(f"crash: {error}", file=sys.stderr)
+        return 2
+    if not arguments.postgres:
+        print("PostgreSQL was left out. Name a server with --postgres, or run `./test crash`.")
+    print(report.last_line(results))
+    return 0 if all(result.has_passed for result in results) else 1
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description="Crash a real Countersign server while plans run.")
+    parser.add_argument(
+        "--kills", metavar="N", type=int, default=1000, help="SIGKILLs in all (default: 1000)"
+    )
+    parser.add_argument(
+        "--seed", default="1", help="chooses the plans and the points of the kills (default: 1)"
+    )
+    parser.add_argument(
+        "--postgres",
+        metavar="URL",
+        default=os.environ.get("COUNTERSIGN_TEST_POSTGRES"),
+        help="a server on which databases may be created (default: $COUNTERSIGN_TEST_POSTGRES)",
+    )
+    parser.add_argument(
+        "--target", choices=programme.TARGETS, help="only this kind of target (default: both)"
+    )
+    arguments = parser.parse_args()
+    if arguments.kills < 0:
+        parser.error("--kills cannot be negative")
+    return arguments
