@@ -12,6 +12,8 @@ from .target import Catch
 from .waiting import StalledError
 
 LATEST_CALL = 6
+# That late writes land before a start. It is low, so that many arrive after the server has sent them again.
+LANDING_CHANCE = 0.15
 
 
 class Timed(Enum):
@@ -39,6 +41,7 @@ class Kills(Mishap):
                 _kill_on_time(scene, point)
         scene.target.drain()
         scene.supervisor.restart()
+        scene.await_business()
 
 
 def _points(random: Random, has_look_ups: bool) -> Iterator[Catch | Timed]:
@@ -70,8 +73,7 @@ def _kill_on_time(scene: Scene, point: Timed) -> None:
 
 
 def _start(scene: Scene) -> None:
-    # A late write lands while no server runs, or stays away until a later one has looked for it in vain.
-    if scene.random.random() < 0.5:
+    if scene.random.random() < LANDING_CHANCE:
         scene.target.land_late_writes()
     scene.supervisor.launch()
     scene.supervisor.await_ready()

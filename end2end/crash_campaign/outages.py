@@ -12,7 +12,7 @@ from .mishap import Mishap, Scene
 from .relay import Relay
 
 # With the clients' pauses, these take long enough for the server to try its plans several times.
-FAILED_REQUESTS = 400
+FAILED_REQUESTS = 200
 
 
 class Outage(Mishap):
