@@ -41,7 +41,7 @@ words!(
     TargetChanged = "target_changed",
     /// The agent read private evidence after approval, and it could have shaped this value.
     ExposureGrew = "exposure_grew",
-    /// A record that this step relies on was changed after the plan was proposed.
+    /// A record that this step relies on has changed.
     RecordChanged = "record_changed",
     /// A record that this step relies on no longer exists.
     RecordGone = "record_gone",
@@ -49,6 +49,8 @@ words!(
     RecordReplaced = "record_replaced",
     /// This step was done, but somebody else changed the record straight afterwards.
     Overtaken = "overtaken",
+    /// The earlier plan turns out to have done this step after all, so it was not sent again.
+    DoneEarlier = "done_earlier",
     /// A conclusion that this step relies on is too old to act on.
     InferenceExpired = "inference_expired",
     /// A recipient is no longer a known contact of the account.
@@ -108,9 +110,8 @@ impl Cause {
             DigestMismatch | UndeclaredStep | InputChanged | ToolChanged | TargetChanged | ExposureGrew => {
                 StopReason::PlanChanged
             }
-            RecordChanged | Overtaken | RecordGone | RecordReplaced | InferenceExpired | RecipientUnknown => {
-                StopReason::EvidenceStale
-            }
+            RecordChanged | DoneEarlier | Overtaken | RecordGone | RecordReplaced | InferenceExpired
+            | RecipientUnknown => StopReason::EvidenceStale,
             OwnerChanged | DelegationChanged | GrantChanged | PolicyChanged | NotApproved
             | ApproverLostRole | ApprovalWithdrawn | Cancelled => StopReason::AuthorityChanged,
             PrerequisiteNotDone | TargetRefused | TargetUnavailable => StopReason::DependencyFailed,

@@ -82,6 +82,11 @@ impl Slot {
         Self("/names".into())
     }
 
+    /// In an undo, what its records must still hold.
+    pub fn expected() -> Self {
+        Self("/expected".into())
+    }
+
     /// A step of a draft, with what it was answered.
     pub fn drafted(step: &StepId) -> Self {
         Self(format!("{step}/draft"))

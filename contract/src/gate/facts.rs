@@ -109,6 +109,8 @@ pub struct Observed {
     pub subjects: BTreeMap<RecordId, Result<Subject, Cause>>,
     /// The version of the record that the effect writes.
     pub version: Option<String>,
+    /// In the rest of a plan: why the earlier plan's try at this step cannot be ruled out.
+    pub earlier_try: Option<Cause>,
 }
 
 /// Whether something is still as the plan pinned it.

@@ -184,3 +184,20 @@ fn another_effects_join_rule_excuses_reads_only_while_it_is_met() {
         ],
     );
 }
+
+#[test]
+fn the_rest_of_a_plan_waits_until_the_earlier_try_is_ruled_out() {
+    check("send", &[("it landed", |w| w.observed.earlier_try = Some(DoneEarlier), Stops(DoneEarlier))]);
+}
+
+#[test]
+fn only_a_join_rule_on_the_way_to_the_effect_excuses_a_read() {
+    check_prepared(
+        "send",
+        |w| {
+            infer(w, "decoy", &["account", "usage"]);
+            w.inference("decoy").sources.join = Some(Join::Any);
+        },
+        &[("the decoy is still met", |w| change(w, &["usage"]), Stops(RecordChanged))],
+    );
+}

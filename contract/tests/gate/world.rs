@@ -110,6 +110,7 @@ impl World {
                 records: Vec::new(),
                 subjects: [(id("northwind"), Ok(subject))].into(),
                 version: Some("5".into()),
+                earlier_try: None,
             },
             asked: None,
             manifest,

@@ -87,6 +87,8 @@ pub async fn run() -> Result<ExitCode> {
         EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| "warn,countersign=info".into());
     tracing_subscriber::fmt()
         .with_env_filter(filter)
+        // Otherwise a log on a full disk would panic whichever task wrote to it.
+        .log_internal_errors(false)
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
         .init();

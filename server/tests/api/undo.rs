@@ -71,6 +71,7 @@ async fn several_changes_to_one_field_are_undone_in_reverse() {
     let rejected = world.owner.act(&done, "undo", json!({})).await.ok();
     world.owner.decide(&rejected, "reject").await.ok();
     let undo = world.owner.act(&done, "undo", json!({})).await.ok();
+    assert!(!world.owner.look(&undo, "/review").await.text.contains("the undo will stop here"));
     world.owner.approve(&undo).await;
     world.agent.reaches(&undo, "completed").await;
     assert_eq!(json!(world.log().await.each("", "input")).each("", "discount_percent"), [5, 9, 5, 0]);
@@ -113,4 +114,84 @@ async fn the_rest_of_a_plan_uses_what_its_first_part_created_and_is_proposed_onc
     assert_eq!(world.owner.act(&stopped, "rest", json!({})).await.ok()["id"], rest["id"]);
     assert_eq!(world.writes().await, ["create_task", "send_email"]);
     assert_eq!(world.log().await[1]["input"]["task_id"], stopped["steps"][1]["output"]["id"]);
+}
+
+/// The renewal plan, with its update done and its email refused.
+async fn half_done(world: &World) -> Value {
+    world.fault("send_email", "echo_error", 1).await;
+    world.agent.stops(&world.approved(renewal()).await, "dependency_failed").await
+}
+
+async fn refresh(world: &World, plan: &Value) -> Reply {
+    world.owner.act(plan, "revisions", json!({"digest": plan["digest"]})).await
+}
+
+#[tokio::test]
+async fn a_sent_email_that_cannot_be_found_is_not_offered_again() {
+    let world = World::new().await;
+    world.fault("get_email", "hold", 1).await;
+    let plan = world.approved(renewal()).await;
+    world.held().await;
+    let sent = world.actions().await.pop().unwrap();
+    world.crm.delete(&format!("/records/{}", sent.text("/records/0")), json!({})).await.ok();
+    world.release().await;
+    world.agent.reaches(&plan, "stopped").await;
+    assert_eq!(world.owner.look(&plan, "/review").await.ok()["fates"]["did_not_happen"], json!([]));
+    world.owner.act(&plan, "rest", json!({})).await.refused(409, "wrong_state");
+}
+
+#[tokio::test]
+async fn the_rest_does_not_repeat_a_try_that_has_landed_since() {
+    let world = World::new().await;
+    let stopped = half_done(&world).await;
+    let rest = world.owner.act(&stopped, "rest", json!({})).await.ok();
+    let late = world
+        .crm
+        .with_header("authorization", &format!("Bearer {}", world.demo.crm_token))
+        .with_header("idempotency-key", &format!("{}.send", stopped.text("/id")));
+    late.post("/emails", renewal()["steps"][3]["input"].clone()).await.ok();
+    world.owner.approve(&rest).await;
+    assert_eq!(world.agent.stops(&rest, "evidence_stale").await["stop"]["cause"], "done_earlier");
+    assert_eq!(world.writes().await, BOTH);
+}
+
+#[tokio::test]
+async fn only_one_rest_stands_and_an_undo_stops_it() {
+    let world = World::new().await;
+    let stopped = half_done(&world).await;
+    let first = world.owner.act(&stopped, "rest", json!({})).await.ok();
+    world.owner.act(&first, "stop", json!({"reason": "Later"})).await.ok();
+    let second = world.owner.act(&stopped, "rest", json!({})).await.ok();
+    refresh(&world, &first).await.refused(409, "wrong_state");
+
+    let undo = world.owner.act(&stopped, "undo", json!({})).await.ok();
+    world.agent.reaches(&second, "stopped").await;
+    refresh(&world, &second).await.refused(409, "wrong_state");
+    world.agent.post("plans", renewal().with("/revises", undo["id"].clone())).await.refused(403, "forbidden");
+}
+
+#[tokio::test]
+async fn the_rest_leaves_out_what_depends_on_a_doubtful_step() {
+    let world = World::new().await;
+    world.fault("update_opportunity", "wrong_record", 1).await;
+    let stopped = world.agent.stops(&world.approved(renewal()).await, "verification_failed").await;
+    assert_eq!(world.owner.look(&stopped, "/review").await.ok()["fates"]["unsure"], json!(["update"]));
+    world.owner.act(&stopped, "rest", json!({})).await.refused(409, "wrong_state");
+}
+
+#[tokio::test]
+async fn no_refresh_lets_an_undo_overwrite_a_colleague() {
+    for (proposal, change) in [
+        (renewal(), json!({"discount_percent": 15})),
+        (plan([task("task", "northwind")]), json!({"status": "done"})),
+    ] {
+        let world = World::new().await;
+        let done = finished(&world, proposal).await;
+        world.change(world.actions().await[0].text("/records/0"), change).await;
+        let writes = world.writes().await;
+        let undo = refresh(&world, &world.owner.act(&done, "undo", json!({})).await.ok()).await.ok();
+        world.owner.approve(&undo).await;
+        world.agent.stops(&undo, "evidence_stale").await;
+        assert_eq!(world.writes().await, writes);
+    }
 }

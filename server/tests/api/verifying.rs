@@ -97,10 +97,17 @@ async fn a_target_that_cannot_be_read_is_not_a_pass() {
     for operation in ["get_email", "list_actions"] {
         let world = World::new().await;
         world.fault(operation, "unavailable", 100).await;
-        let stopped = world
-            .agent
-            .stops(&world.approved(plan([mail(BUYER, "Hello")])).await, "verification_failed")
-            .await;
+        let plan = world.approved(plan([mail(BUYER, "Hello")])).await;
+        world.agent.until(&plan, |plan| status_of(plan, "send") == "checking").await;
+        world.pass("3m");
+        let stopped = world.agent.stops(&plan, "verification_failed").await;
+        assert_eq!(world.owner.get("inbox").await.ok().each("/unconfirmed", "id"), [plan["id"].clone()]);
+        world
+            .person("manager")
+            .await
+            .act(&plan, "settle", json!({"outcome": "happened", "reason": "Seen"}))
+            .await
+            .ok();
         assert_eq!(stopped["stop"]["cause"], "read_back_failed");
     }
 }
@@ -119,4 +126,24 @@ async fn every_kind_of_effect_passes_when_the_target_behaves() {
     let plan = world.approved(plan(steps)).await;
     world.person("manager").await.approve(&plan).await;
     assert_eq!(world.agent.reaches(&plan, "completed").await["verification"], "passed");
+}
+
+#[tokio::test]
+async fn a_short_outage_only_delays_the_check() {
+    let world = World::new().await;
+    world.fault("get_email", "unavailable", 3).await;
+    world.agent.reaches(&world.approved(plan([mail(BUYER, "Hello")])).await, "completed").await;
+}
+
+#[tokio::test]
+async fn what_the_verifier_finds_after_a_stop_is_still_reported() {
+    let world = World::new().await;
+    world.fault("send_email", "extra_write", 1).await;
+    world.fault("get_email", "hold", 1).await;
+    let plan = world.approved(plan([mail(BUYER, "Hello")])).await;
+    world.held().await;
+    world.owner.act(&plan, "stop", json!({"reason": "Enough"})).await.ok();
+    world.release().await;
+    let ended = world.agent.until(&plan, |plan| status_of(plan, "send") == "mismatch").await;
+    assert!(ended.text("/stop/sentence").contains("a change that nobody approved"));
 }

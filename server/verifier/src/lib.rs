@@ -40,10 +40,13 @@ pub struct Report {
     pub observed: Option<Object>,
     /// How far the log has been read.
     pub cursor: Option<u64>,
+    /// The log was read, and the write is not in it.
+    pub is_absent_from_log: bool,
 }
 
 pub async fn verify(packet: &Packet<'_>, target: &Reader, trace: &TraceId) -> Report {
-    let unreadable = Report { finding: Finding::Unreadable, observed: None, cursor: None };
+    let unreadable =
+        Report { finding: Finding::Unreadable, observed: None, cursor: None, is_absent_from_log: false };
     // The record first, so that whatever changed it is in the log by the time that is read.
     let seen = match &packet.end_state {
         Some(end_state) => match end_state.read(target, trace).await {
@@ -69,6 +72,7 @@ pub async fn verify(packet: &Packet<'_>, target: &Reader, trace: &TraceId) -> Re
     };
     Report {
         finding: judge(seen.as_ref(), audit.as_ref()),
+        is_absent_from_log: audit.as_ref().is_some_and(|audit| !audit.is_logged),
         cursor: audit.and_then(|audit| audit.cursor),
         observed: seen.and_then(|seen| seen.record),
     }
@@ -76,7 +80,7 @@ pub async fn verify(packet: &Packet<'_>, target: &Reader, trace: &TraceId) -> Re
 
 fn judge(seen: Option<&record::Seen>, audit: Option<&Audit>) -> Finding {
     let says = |fact: fn(&Audit) -> bool| audit.is_some_and(fact);
-    match (seen, audit.and_then(|audit| audit.undeclared.clone())) {
+    match (seen, audit.and_then(|audit| audit.undeclared.first().cloned())) {
         (Some(seen), _) if !seen.is_as_declared && says(|audit| audit.was_overtaken) => {
             Finding::Overtaken(seen.unmet.clone())
         }

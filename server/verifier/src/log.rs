@@ -51,8 +51,8 @@ pub struct LogQuestion<'a> {
 #[derive(Debug, Default, PartialEq)]
 pub struct Audit {
     pub cursor: Option<u64>,
-    /// A write of this plan's matches no intent. It names its step if its key does.
-    pub undeclared: Option<Option<StepId>>,
+    /// This plan's writes that match no intent. Each names its step if its key does.
+    pub undeclared: Vec<Option<StepId>>,
     pub(crate) is_logged: bool,
     /// Somebody else, or another plan, wrote to the record.
     pub(crate) others_wrote: bool,
@@ -182,7 +182,7 @@ impl Reading<'_> {
                 self.wrote_record |= self.step == Some(&step) && names_record;
                 self.seen.insert(step);
             }
-            step => audit.undeclared = audit.undeclared.take().or(Some(step)),
+            step => audit.undeclared.push(step),
         }
     }
 }
@@ -227,7 +227,12 @@ mod tests {
             });
         }
         let Audit { undeclared, is_logged, others_wrote, was_overtaken, .. } = reading.audit;
-        (undeclared.map(|step| step.map(|step| step.to_string())), is_logged, others_wrote, was_overtaken)
+        (
+            undeclared.into_iter().next().map(|step| step.map(|step| step.to_string())),
+            is_logged,
+            others_wrote,
+            was_overtaken,
+        )
     }
 
     #[test]

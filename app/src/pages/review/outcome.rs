@@ -106,7 +106,12 @@ fn stop_details(stop: &StopView, review: &Review) -> AnyView {
     let in_flight = (!stop.in_flight.is_empty())
         .then(|| view! { <p>"Already sent by then:"{stop.in_flight.iter().map(link).collect_view()}</p> });
     let place = stop.step.as_ref().map(|step| view! { <p>"At the step"{link(step)}"."</p> });
-    (place, reason(stop.reason.as_ref()), in_flight).into_any()
+    let reveal = plan.reveal(None);
+    let failed = review.steps.iter().flat_map(|step| &step.checks).filter(|check| !check.agrees).map(|check| {
+        let (expected, observed) = (values::shown(&check.expected, &reveal), values::shown(&check.observed, &reveal));
+        view! { <p>{format!("{}: expected ", check.label)}{expected}", found "<strong>{observed}</strong>"."</p> }
+    });
+    (place, failed.collect_view(), reason(stop.reason.as_ref()), in_flight).into_any()
 }
 
 /// Exactly what a plan that ended early did, and what it did not.
@@ -121,7 +126,7 @@ fn tally(review: &Review) -> AnyView {
     }
     let groups = [
         ("Done", &fates.happened),
-        ("Sent, but not confirmed as approved", &fates.unsure),
+        ("Sent, with a doubtful result", &fates.unsure),
         ("Not done", &fates.did_not_happen),
     ];
     let lines = groups.into_iter().filter(|(_, steps)| !steps.is_empty()).map(|(label, steps)| {

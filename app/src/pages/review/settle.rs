@@ -8,7 +8,10 @@ use leptos::prelude::*;
 
 use super::{Attempt, Refusal};
 use crate::{
-    components::forms::{Dialog, hidden, reason_field},
+    components::{
+        forms::{Dialog, hidden, reason_field},
+        text::{Precision, time},
+    },
     links::PlanLinks,
 };
 
@@ -22,6 +25,14 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
         }
         false => "If the system does not confirm it, a manager will look and say what happened.",
     };
+    let intent = review
+        .receipts
+        .iter()
+        .map(|view| &view.receipt)
+        .find(|receipt| receipt.about.step.as_ref() == Some(&step.id));
+    let sent_at = intent.and_then(|receipt| receipt.about.started_at).map(
+        |at| view! { <p>"Sent at "{time(at, Precision::Minute)}". What it held is shown on this page."</p> },
+    );
     let form = review.may.settle.then(|| {
         let choices = Settlement::ALL.iter().map(|outcome| {
             let label = match outcome {
@@ -34,7 +45,7 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
         let fields = view! {
             {hidden("step", &step.id)}
             <fieldset class="choices"><legend>{step.title.clone()}</legend>{choices.collect_view()}</fieldset>
-            {reason_field("settle", "Say where you looked. Nothing more of this plan will run.", typed.unwrap_or_default())}
+            {reason_field("settle", "Say where you looked. If it did not happen, the owner can have it sent again.", typed.unwrap_or_default())}
         };
         let fields = fields.into_any();
         view! {
@@ -57,6 +68,7 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
         <section id="unconfirmed" class="card verdict caution" aria-label="Unconfirmed">
             <h2>"Not confirmed"</h2>
             <p>{format!("“{}” was sent, and may or may not have happened. {advice}", step.title)}</p>
+            {sent_at}
             {form}
         </section>
     };

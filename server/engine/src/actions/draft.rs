@@ -15,8 +15,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
+    file::{Origin, blank_plan},
     not_open,
-    propose::{Origin, admitted, blank_plan},
+    propose::admitted,
 };
 use crate::{
     Caller, Engine, Error, Result,

@@ -17,7 +17,10 @@ use contract::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::propose::{Origin, admitted, check_revisable, revision_of};
+use super::{
+    file::{Origin, check_revisable},
+    propose::{admitted, revision_of},
+};
 use crate::{
     Caller, Engine, Error, Result,
     clock::random,
@@ -223,7 +226,7 @@ impl Engine {
                 edited,
                 revision,
                 sequel: sealed.sequel.clone(),
-                expected: HashMap::new(),
+                expected: expected_by(&values)?,
                 fresh_until,
             },
         )
@@ -268,6 +271,11 @@ impl Engine {
             self.file(sealing, Origin { actor: caller.actor(), trace, key: None, draft: None }).await?;
         self.status_of(caller, &made).await
     }
+}
+
+/// What an undo's records must still hold. No edit or refresh of the undo lets go of that.
+pub(super) fn expected_by(values: &Vault) -> Result<HashMap<StepId, Object>> {
+    Ok(values.value(&Slot::expected()).map(HashMap::deserialize).transpose()?.unwrap_or_default())
 }
 
 pub(super) fn earlier_edits(sealed: &Sealed) -> Edited {

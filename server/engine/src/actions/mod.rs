@@ -5,6 +5,7 @@ mod attempt;
 mod decide;
 mod draft;
 mod edit;
+mod file;
 mod propose;
 mod reveal;
 mod sequel;

@@ -1,34 +1,27 @@
 //! An agent proposes a plan: it is sealed, then filed in one transaction.
 
-use std::{collections::BTreeSet, sync::Arc};
-
 use contract::{
     authority::Authority,
     digest::Digest,
     ids::{AgentId, PlanId, WorkspaceId},
-    manifest::{Detail, Revision},
-    problem::{Code, Problem},
+    manifest::Revision,
+    problem::Code,
     proposal::{Proposal, parse_document},
-    receipt::{About, Actor, Event, Outcome},
     stop::Cause,
-    time::{Span, Timestamp},
+    time::Timestamp,
     trace::TraceId,
     view::PlanStatus,
-    vocabulary::{NodeKind, PlanState, Requirement, SequelKind, StepStatus},
 };
 use serde_json::json;
 
-use super::not_open;
+use super::file::{Origin, RequestKey};
 use crate::{
     Caller, Engine, Result,
     clock::random,
-    plan::{Plan, Progress, Summary, about_step},
-    seal::{Request, Sealing},
-    store::{Db, Ledger, agents, exposures, people, plans, vault, vault::Holder, workspaces},
+    plan::Plan,
+    seal::Request,
+    store::{Db, agents, people, workspaces},
 };
-
-/// How long an idempotency key, and a rejection, answers a repeat.
-const REPEATS_ANSWERED_FOR: Span = Span::hours(24);
 
 /// What came with a request besides its body.
 #[derive(Default)]
@@ -41,32 +34,6 @@ pub struct Proposed {
     pub plan: PlanStatus,
     /// False where an earlier plan answers a repeat.
     pub is_new: bool,
-}
-
-/// An idempotency key, scoped to its agent, and the request that it came with.
-#[derive(Clone, Copy)]
-pub(super) struct RequestKey {
-    key: Digest,
-    request: Digest,
-}
-
-impl RequestKey {
-    pub(super) async fn earlier_plan(self, db: &mut Db, now: Timestamp) -> Result<Option<PlanId>> {
-        match plans::by_request_key(db, self.key, now).await? {
-            Some((request, _)) if request != self.request => Err(Code::KeyReused
-                .because(
-                    "This Idempotency-Key was used for a different proposal.",
-                    "Use a new key for each proposal.",
-                )
-                .into()),
-            earlier => Ok(earlier.map(|(_, plan)| plan)),
-        }
-    }
-
-    pub(super) async fn keep(self, ledger: &mut Ledger, plan: &PlanId) -> Result<()> {
-        let until = ledger.now + REPEATS_ANSWERED_FOR;
-        plans::keep_request_key(ledger.db(), self.key, self.request, plan, until).await
-    }
 }
 
 /// An agent's authority, if it may read and propose now.
@@ -97,43 +64,6 @@ pub(super) async fn admitted(
     Ok(agent.authority)
 }
 
-/// A plan that has yet to be filed, or a draft.
-pub(super) fn blank_plan(ledger: &Ledger, agent: &AgentId, trace: TraceId) -> Result<Plan> {
-    Ok(Plan {
-        id: PlanId::from_random(random()?),
-        workspace: ledger.workspace.clone(),
-        number: ledger.next_receipt(),
-        agent: agent.clone(),
-        created_at: ledger.now,
-        state: PlanState::Draft,
-        digest: None,
-        manifest: None,
-        summary: Summary {
-            title: "Draft".to_owned(),
-            consequence: "The agent is still putting this plan together.".to_owned(),
-            leaves: false,
-        },
-        progress: Progress::new(trace, ledger.now),
-        fingerprint: None,
-    })
-}
-
-/// Fails unless no effect of the plan has started, and nothing has replaced it.
-pub fn check_revisable(plan: &Plan) -> Result<(), Problem> {
-    if plan.progress.superseded_by.is_some() || matches!(plan.state, PlanState::Draft | PlanState::Completed)
-    {
-        return Err(not_open(plan));
-    }
-    if plan.has_taken_effect() {
-        let problem = Code::WrongState.because(
-            "This plan has already started to take effect, so it cannot be revised.",
-            "Propose a new plan.",
-        );
-        return Err(problem.in_state(plan.state));
-    }
-    Ok(())
-}
-
 pub(super) fn revision_of(plan: &Plan) -> Revision {
     let number = plan
         .manifest
@@ -141,15 +71,6 @@ pub(super) fn revision_of(plan: &Plan) -> Revision {
         .and_then(|sealed| sealed.revision.as_ref())
         .map_or(1, |revision| revision.number);
     Revision { of: plan.id.clone(), number: number.saturating_add(1), editor: None }
-}
-
-/// Where a sealed plan comes from.
-pub(super) struct Origin {
-    pub actor: Actor,
-    pub trace: TraceId,
-    pub key: Option<RequestKey>,
-    /// The draft that it completes, and how many steps that had.
-    pub draft: Option<(PlanId, u32)>,
 }
 
 impl Engine {
@@ -201,7 +122,17 @@ impl Engine {
             let unknown = Code::InvalidReference
                 .because("This agent has no such plan.", "Name one of its own plans.")
                 .at("/revises");
-            revision = Some(revision_of(&other_plan(id).await?.ok_or(unknown)?));
+            let earlier = other_plan(id).await?.ok_or(unknown)?;
+            if earlier.manifest.as_ref().is_some_and(|sealed| sealed.sequel.is_some()) {
+                return Err(Code::Forbidden
+                    .because(
+                        "That plan is its owner's, and not the agent's to revise.",
+                        "Propose a new plan.",
+                    )
+                    .at("/revises")
+                    .into());
+            }
+            revision = Some(revision_of(&earlier));
         }
         for step in &proposal.steps {
             let Some((id, undone)) =
@@ -240,178 +171,4 @@ impl Engine {
             seed: random()?,
         })
     }
-
-    /// Returns the plan, and whether it is new.
-    pub(super) async fn file(&self, sealing: Sealing, origin: Origin) -> Result<(Plan, bool)> {
-        let Sealing { sealed, vault: values, owners, exposures: served, written_at, fingerprint } = sealing;
-        let sealed = Arc::new(sealed);
-        let summary = self.summary(&sealed, &values);
-        let mut ledger = Ledger::open(self, &sealed.workspace).await?;
-        let now = ledger.now;
-        let mut plan = match &origin.draft {
-            Some((id, steps)) => match self.unchanged_draft(&mut ledger, id, *steps).await? {
-                draft if draft.state == PlanState::Draft => draft,
-                submitted => return ledger.commit().await.map(|()| (submitted, false)),
-            },
-            None => blank_plan(&ledger, &sealed.agent, origin.trace)?,
-        };
-        if let Some(earlier) = earlier_plan(&mut ledger, origin.key, fingerprint).await? {
-            if origin.draft.is_some() {
-                plan.supersede(&mut ledger, origin.actor, &earlier.id);
-                ledger.save(&plan).await?;
-            }
-            if let Some(key) = origin.key {
-                key.keep(&mut ledger, &earlier.id).await?;
-            }
-            return ledger.commit().await.map(|()| (earlier, false));
-        }
-        let follows = sealed.sequel.as_ref().filter(|_| sealed.revision.is_none());
-        let mut forerunner = None;
-        if let Some(sequel) = follows {
-            let earlier = ledger.plan(&sequel.of).await?;
-            if let Some(made) = self.standing_sequel(ledger.db(), &earlier, sequel.kind).await? {
-                return ledger.commit().await.map(|()| (made, false));
-            }
-            if sequel.kind == SequelKind::Rest
-                && self.standing_sequel(ledger.db(), &earlier, SequelKind::Undo).await?.is_some()
-            {
-                return Err(Code::WrongState
-                    .because(
-                        "This plan is being undone, so the rest of it no longer fits.",
-                        "Have the agent propose afresh.",
-                    )
-                    .into());
-            }
-            forerunner = Some((earlier, sequel.kind));
-        }
-        // A stop that committed while this was being sealed must still hold.
-        admitted(ledger.db(), &sealed.workspace, &sealed.agent, now).await?;
-
-        (plan.digest, plan.manifest, plan.summary, plan.fingerprint) =
-            (Some(sealed.digest()), Some(sealed.clone()), summary, Some(fingerprint));
-        plans::clear_reviewers(ledger.db(), &plan).await?;
-        (plan.progress.owners, plan.progress.written_at) = (owners, written_at);
-        let is_done = |node: &contract::manifest::Node| {
-            matches!(node.kind(), NodeKind::Read | NodeKind::Inference) && !node.is_deferred_read()
-        };
-        plan.progress.statuses.0 = sealed
-            .nodes
-            .iter()
-            .map(|node| if is_done(node) { StepStatus::Done } else { StepStatus::Pending })
-            .collect();
-        match sealed.verdict.requirement {
-            Requirement::Forbidden => plan.forbid(now),
-            Requirement::Allow => plan.allow_to_run(now),
-            Requirement::Owner | Requirement::OwnerAndManager => plan.open_round(&ledger),
-        }
-        if origin.draft.is_some() {
-            vault::clear(ledger.db(), &plan.id).await?;
-        } else {
-            record_reads(&mut ledger, &mut plan, &origin.actor)?;
-        }
-        let rules = sealed.verdict.rulings.iter().map(|ruling| ruling.rule.clone()).collect();
-        let related_plan = sealed.revision.as_ref().map(|revision| revision.of.clone());
-        plan.record(
-            &mut ledger,
-            Event::Sealed,
-            origin.actor.clone(),
-            About { rules: Some(rules), related_plan, ..About::default() },
-        );
-        if let Some(revision) = &sealed.revision {
-            supersede(&mut ledger, &revision.of, &mut plan, origin.actor.clone()).await?;
-        }
-        if let Some((mut earlier, kind)) = forerunner {
-            earlier.progress.sequels.insert(kind, plan.id.clone());
-            earlier.progress.needs_attention = false;
-            earlier.record(
-                &mut ledger,
-                Event::Followed,
-                origin.actor.clone(),
-                About { sequel: Some(kind), related_plan: Some(plan.id.clone()), ..About::default() },
-            );
-            ledger.save(&earlier).await?;
-        }
-        plan.move_on(&mut ledger);
-
-        let wake_at = plan.wake_at(now, &ledger.setup.settings);
-        plans::create(ledger.db(), &plan, wake_at).await?;
-        vault::save(ledger.db(), Holder::Plan(&plan.id), &values).await?;
-        // A person's edit reads for the person, and shows the agent nothing new.
-        for exposure in served.iter().filter(|_| matches!(origin.actor, Actor::Agent { .. })) {
-            exposures::record(&mut ledger, &plan.agent, exposure).await?;
-        }
-        if let Some(key) = origin.key {
-            key.keep(&mut ledger, &plan.id).await?;
-        }
-        ledger.commit().await?;
-        self.remember_manifest(&plan);
-        if plan.next_for_server().is_some() {
-            self.wake(&plan.workspace, &plan.id);
-        }
-        Ok((plan, true))
-    }
-}
-
-/// The plan that answers a repeat: by its key, or because the same steps are live or were just rejected.
-async fn earlier_plan(
-    ledger: &mut Ledger,
-    key: Option<RequestKey>,
-    fingerprint: Digest,
-) -> Result<Option<Plan>> {
-    let now = ledger.now;
-    if let Some(key) = key
-        && let Some(id) = key.earlier_plan(ledger.db(), now).await?
-    {
-        return ledger.plan(&id).await.map(Some);
-    }
-    for id in plans::with_fingerprint(ledger.db(), fingerprint).await? {
-        let mut plan = ledger.plan(&id).await?;
-        if plan.catch_up(ledger) {
-            ledger.save(&plan).await?;
-        }
-        let is_recent = plan.progress.ended_at.is_none_or(|ended| now < ended + REPEATS_ANSWERED_FOR);
-        if plan.fingerprint.is_some() && is_recent {
-            return Ok(Some(plan));
-        }
-    }
-    Ok(None)
-}
-
-fn record_reads(ledger: &mut Ledger, plan: &mut Plan, actor: &Actor) -> Result<()> {
-    for node in plan.sealed()?.nodes.iter().filter(|node| node.is_pinned_read()) {
-        let Detail::Read(read) = &node.detail else { continue };
-        let about = About {
-            outcome: Some(Outcome::Succeeded),
-            finished_at: read.read_at,
-            resulting_version: read.version.clone(),
-            ..about_step(node)
-        };
-        plan.record(ledger, Event::Read, actor.clone(), about);
-    }
-    Ok(())
-}
-
-async fn supersede(ledger: &mut Ledger, old: &PlanId, new: &mut Plan, actor: Actor) -> Result<()> {
-    let mut old = ledger.plan(old).await?;
-    old.catch_up(ledger);
-    check_revisable(&old)?;
-    // A reassignment was for one plan. It holds for its reviewer's own edit, and never for the agent's revision.
-    let subjects = |plan: &Plan| {
-        plan.steps()
-            .filter_map(|(node, _)| node.effect())
-            .flat_map(|effect| effect.subjects.clone())
-            .collect::<BTreeSet<_>>()
-    };
-    let is_same_review = matches!(actor, Actor::Person { .. })
-        && !old.progress.former_owners.is_empty()
-        && subjects(new).is_subset(&subjects(&old))
-        && old.progress.owners.len() == new.progress.owners.len()
-        && (!new.needs_manager()
-            || people::has_manager_besides(ledger.db(), &old.workspace, &old.progress.owners).await?);
-    if is_same_review {
-        (new.progress.owners, new.progress.former_owners) =
-            (old.progress.owners.clone(), old.progress.former_owners.clone());
-    }
-    old.supersede(ledger, actor, &new.id);
-    ledger.save(&old).await
 }

@@ -17,12 +17,12 @@ use contract::{
 use serde_json::{Value, json};
 
 use super::{
-    edit::{Rewrite, earlier_edits, with_dependants},
+    edit::{Rewrite, earlier_edits, expected_by, with_dependants},
     required_reason,
 };
 use crate::{
     Caller, Catalog, Engine, Error, Result,
-    plan::{Fate, Plan},
+    plan::{Fate, Observation, Plan},
     seal::Edited,
     store::{Db, vault},
 };
@@ -154,6 +154,7 @@ fn reversal(plan: &Plan, node: &Node, values: &Vault, catalog: &Catalog) -> Opti
         None => (operation, operation.restoring(&written, &kept(values, Slot::snapshot(&node.id)))?),
     };
     written.retain(|field, _| entry.changes.as_ref() != Some(field));
+    written.extend(Observation::of(node, values).into_iter().flat_map(|seen| seen.undo_fields));
     let step = json!({"id": node.id, "call": call.id.name, "input": input, "compensates": format!("{}/{}", plan.id, node.id)});
     Some((step, written))
 }
@@ -196,7 +197,17 @@ fn rest(plan: &Plan, values: &Vault, mut edited: Edited) -> Result<(Rewrite, Vec
         !over.contains(&step.id)
             && step.copied_from.iter().any(|from| over.contains(from) && output_of(from).is_none())
     });
-    let lost = with_dependants(&proposal, &orphans.map(|step| step.id.clone()).collect::<Vec<_>>())?;
+    // Nor can one that names a step which may not have happened.
+    let doubtful = plan.effects_with(Fate::Unsure, values).map(|node| node.id.clone());
+    let lost =
+        with_dependants(&proposal, &orphans.map(|step| step.id.clone()).chain(doubtful).collect::<Vec<_>>())?;
+    if plan.effects_with(Fate::DidNot, values).all(|node| lost.contains(&node.id)) {
+        let detail = "All that is left depends on a step whose result is not confirmed.";
+        return Err(Code::WrongState
+            .because(detail, "Have the agent propose afresh.")
+            .in_state(plan.state)
+            .into());
+    }
     let is_over = |id: &Value| id.as_str().is_some_and(|id| over.iter().any(|over| over.as_str() == id));
     let mut steps = Vec::new();
     for (step, written) in
@@ -251,7 +262,7 @@ fn rest(plan: &Plan, values: &Vault, mut edited: Edited) -> Result<(Rewrite, Vec
         .steps()
         .filter(|(node, _)| node.kind().is_effect() && (over.contains(&node.id) || lost.contains(&node.id)));
     Ok((
-        Rewrite { document, edited, ..Rewrite::default() },
+        Rewrite { document, edited, expected: expected_by(values)?, ..Rewrite::default() },
         left_out.map(|(node, _)| node.id.clone()).collect(),
     ))
 }

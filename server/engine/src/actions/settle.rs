@@ -63,6 +63,7 @@ impl Engine {
         plan.set_status(&node.id, status);
         plan.progress.flight = None;
         plan.progress.settlement = Some(request.outcome);
+        plan.progress.audit = (!plan.progress.log_from.is_empty()).then_some((now, 0));
         let is_unfinished =
             plan.steps().any(|(node, status)| node.kind().is_effect() && !status.may_have_happened());
         plan.progress.needs_attention = is_unfinished;

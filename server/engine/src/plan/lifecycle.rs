@@ -113,7 +113,8 @@ impl Plan {
         self.progress.manager_seat_open = self.needs_manager();
         self.progress.expires_at =
             Some(self.deadline().map_or(lasts_until, |deadline| deadline.min(lasts_until)));
-        self.progress.delay = None;
+        // A target's `Retry-After` outlasts a round.
+        self.progress.delay.take_if(|delay| delay.is_held);
         let reached =
             self.steps().filter(|(node, _)| node.kind() == NodeKind::Decision && self.is_unblocked(&node.id));
         if let Some(decision) = reached.last().map(|(node, _)| node.id.clone()) {

@@ -11,6 +11,9 @@ use serde_json::Value;
 #[derive(Serialize, Deserialize)]
 pub struct Observation {
     pub was_found: bool,
+    pub is_absent_from_log: bool,
+    /// The fields that its undo would set, as they were found.
+    pub undo_fields: contract::json::Object,
     pub fields: Vec<Comparison>,
 }
 
@@ -52,10 +55,8 @@ impl Fate {
             {
                 Self::Happened
             }
-            // A new record with other values is something that happened, only not as approved.
-            Some(seen) if !seen.was_found || node.writes.iter().any(|write| write.id.is_some()) => {
-                Self::DidNot
-            }
+            // The target accepted it, so only its own log can show that nothing happened.
+            Some(seen) if seen.is_absent_from_log => Self::DidNot,
             _ => Self::Unsure,
         }
     }

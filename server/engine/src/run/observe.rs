@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use connectors::{Lookup, ReadError};
 use contract::{
     authority::Grant,
-    gate::{Check, Discrepancy, Observed, approved_input, changed_fields},
+    gate::{Check, Discrepancy, Observed, approved_input, changed_fields, idempotency_key},
     json::Object,
     manifest::{Access, Effect, Node, Sealed, Term, Touched},
     stop::Cause,
     time::Span,
     vault::{Commitment, Slot},
+    vocabulary::SequelKind,
 };
 use futures_util::{StreamExt, future, stream};
 use serde_json::Value;
@@ -72,6 +74,20 @@ impl Run {
             subjects: subjects.into_iter().collect(),
             ..Observed::default()
         };
+        let target = &operation.system.reader;
+        if let Some(earlier) = sealed
+            .sequel
+            .as_ref()
+            .filter(|sequel| sequel.kind == SequelKind::Rest && target.offers(&Lookup::ByKey))
+        {
+            observed.earlier_try =
+                match target.by_key(&idempotency_key(&earlier.of, &node.id), &self.plan.progress.trace).await
+                {
+                    Ok(_) => Some(Cause::DoneEarlier),
+                    Err(ReadError::NotFound) => None,
+                    Err(ReadError::Forbidden | ReadError::Unavailable) => Some(Cause::TargetUnavailable),
+                };
+        }
         let mut snapshot = None;
         for (touched, found) in effect.records.iter().zip(records) {
             let is_written = operation.entry.written_record() == Some(&touched.field);

@@ -9,12 +9,12 @@ use contract::{
     stop::{Cause, Stop},
     time::Span,
     vault::{Sensitivity, Slot},
-    vocabulary::StepStatus,
+    vocabulary::{Settlement, StepStatus},
 };
 use serde_json::Value;
 use verifier::{EndState, Expected, Finding, Locator, LogQuestion, Packet, Report};
 
-use super::{MOST_TRIES, Next, Run, back_off, observe::pinned_operation};
+use super::{Next, Run, back_off, observe::pinned_operation};
 use crate::{
     Result, Setup,
     catalog::{Operation, Output, System},
@@ -98,17 +98,29 @@ impl Run {
                 let observation = observation(operation, packet.end_state.as_ref(), &report);
                 (report, observation)
             }
-            None => (Report { finding: Finding::Unreadable, observed: None, cursor: None }, None),
+            None => (
+                Report {
+                    finding: Finding::Unreadable,
+                    observed: None,
+                    cursor: None,
+                    is_absent_from_log: false,
+                },
+                None,
+            ),
         };
         let Some(mut ledger) = self.open_flight(&flight, &[StepStatus::Checking]).await? else {
             return Ok(());
         };
         let settle =
             operation.and_then(|operation| operation.entry.read_back.as_ref()?.settle).unwrap_or(Span::ZERO);
-        let (checks, is_settling) =
-            (flight.checks + 1, ledger.now < flight.accepted_at.unwrap_or(flight.started_at) + settle);
+        let accepted_at = flight.accepted_at.unwrap_or(flight.started_at);
+        let (checks, is_settling) = (flight.checks + 1, ledger.now < accepted_at + settle);
         let is_worth_waiting = match report.finding {
-            Finding::Unreadable => checks < MOST_TRIES || is_settling,
+            Finding::Unreadable => {
+                is_settling
+                    || (operation.is_some()
+                        && ledger.now < accepted_at + setup.settings.unconfirmed_stops_after)
+            }
             Finding::Differs(_) => is_settling,
             _ => false,
         };
@@ -142,7 +154,16 @@ impl Run {
                 (StepStatus::Mismatch, stop(Cause::ProtectedFieldChanged, fields))
             }
             Finding::Undeclared(_) => (StepStatus::Mismatch, stop(Cause::UndeclaredWrite, Vec::new())),
-            Finding::Unreadable => (StepStatus::Mismatch, stop(Cause::ReadBackFailed, Vec::new())),
+            Finding::Unreadable => {
+                // It stays in flight, for a manager to settle.
+                self.plan.progress.flight = Some(Flight {
+                    check_at: None,
+                    unknown_since: Some(accepted_at),
+                    accepted_at: None,
+                    ..flight.clone()
+                });
+                (StepStatus::Unconfirmed, stop(Cause::ReadBackFailed, Vec::new()))
+            }
         };
         self.plan.set_status(&node.id, status);
         self.plan.record(
@@ -155,6 +176,7 @@ impl Run {
             Some(stop) => {
                 // Even a plan that had already stopped must now be looked at.
                 self.plan.progress.needs_attention = true;
+                self.plan.progress.late_finding = self.plan.state.has_ended().then(|| stop.clone());
                 self.plan.stop(&mut ledger, Actor::Server, stop, None);
             }
             None => {
@@ -183,36 +205,60 @@ impl Run {
         for system in setup.catalog.systems() {
             let Some(question) = self.log_question(system) else { continue };
             match verifier::audit(&question, None, None, &system.reader, &self.plan.progress.trace).await {
-                Some(audit) => found.extend(audit.undeclared.flatten()),
+                Some(audit) => found.extend(audit.undeclared),
                 None => is_unread = true,
             }
         }
         let mut ledger = self.open().await?;
         let (sealed, now) = (self.plan.sealed()?, ledger.now);
-        self.plan.progress.audit =
-            (is_unread && tries < MOST_AUDITS).then(|| (now + back_off(tries + 1), tries + 1));
-        for node in found.iter().filter_map(|step| sealed.node(step)).filter(|node| node.kind().is_effect()) {
+        // A call that a manager did not find may still be on its way.
+        let may_yet_land =
+            self.plan.progress.settlement == Some(Settlement::DidNotHappen) && found.is_empty();
+        self.plan.progress.audit = ((is_unread || may_yet_land) && tries < MOST_AUDITS)
+            .then(|| (now + back_off(tries + 1), tries + 1));
+        let last_sent = self
+            .plan
+            .steps()
+            .filter(|(node, status)| node.kind().is_effect() && status.may_have_happened())
+            .last()
+            .map(|(node, _)| node.id.clone());
+        for step in found {
+            let Some(node) = step
+                .or(last_sent.clone())
+                .and_then(|step| sealed.node(&step))
+                .filter(|node| node.kind().is_effect())
+            else {
+                continue;
+            };
+            let progress = &self.plan.progress;
+            let is_known = progress.stop.iter().chain(&progress.late_finding).any(|stop| {
+                matches!(
+                    stop.cause,
+                    Cause::UndeclaredWrite | Cause::ProtectedFieldChanged | Cause::HappenedAnyway
+                )
+            });
             if self.plan.status(&node.id).is_some_and(|status| !status.may_have_happened()) {
-                self.report_stray(&mut ledger, node).await?;
+                let alike = self.plan.alike_key(node, &self.vault);
+                effects::record(ledger.db(), &self.plan, vec![(node, alike)], Phase::Done, now).await?;
+                self.plan.set_status(&node.id, StepStatus::Mismatch);
+                self.report_late(&mut ledger, node, Cause::HappenedAnyway);
+            } else if !is_known {
+                self.report_late(&mut ledger, node, Cause::UndeclaredWrite);
             }
         }
         ledger.commit_plan(&self.plan).await.map(|()| Next::Pause)
     }
 
-    async fn report_stray(&mut self, ledger: &mut Ledger, node: &Node) -> Result<()> {
-        let (now, alike) = (ledger.now, self.plan.alike_key(node, &self.vault));
-        effects::record(ledger.db(), &self.plan, vec![(node, alike)], Phase::Done, now).await?;
-        self.plan.set_status(&node.id, StepStatus::Mismatch);
+    fn report_late(&mut self, ledger: &mut Ledger, node: &Node, cause: Cause) {
         self.plan.set_status(&contract::ids::StepId::verification(), StepStatus::Failed);
-        let stop = Stop::at(&node.id, Cause::HappenedAnyway);
+        let stop = Stop::at(&node.id, cause);
         (self.plan.progress.needs_attention, self.plan.progress.late_finding) = (true, Some(stop.clone()));
         self.plan.record(
             ledger,
             Event::Checked,
             Actor::Server,
-            About { stop_reason: Some(stop.cause.reason()), stop: Some(stop), ..about_step(node) },
+            About { stop_reason: Some(cause.reason()), stop: Some(stop), ..about_step(node) },
         );
-        Ok(())
     }
 }
 
@@ -222,7 +268,16 @@ const MOST_AUDITS: u32 = 10;
 /// Declared beside observed. A text that differs is not kept: it may be another record's, and private.
 fn observation(operation: &Operation, end_state: Option<&EndState>, report: &Report) -> Option<Observation> {
     let end_state = end_state.filter(|_| report.finding != Finding::Unreadable)?;
-    let mut observation = Observation { was_found: report.observed.is_some(), fields: Vec::new() };
+    let undone = operation.entry.undo.iter().flat_map(|undo| undo.input.keys());
+    let undo_fields = undone
+        .filter_map(|name| Some((name.clone(), report.observed.as_ref()?.get(name)?.clone())))
+        .collect();
+    let mut observation = Observation {
+        was_found: report.observed.is_some(),
+        is_absent_from_log: report.is_absent_from_log,
+        undo_fields,
+        fields: Vec::new(),
+    };
     if let (Expected::Fields { declared, protected, as_passed_on }, Some(record)) =
         (&end_state.expected, &report.observed)
     {

@@ -214,6 +214,9 @@ fn assemble(request: &Request, found: Findings, mut edges: BTreeSet<Edge>) -> Re
         builder.put(Slot::story(), builder.aside(), story.as_str().into());
     }
     builder.put(Slot::proposal(), Sensitivity::Working, request.document.clone());
+    if !request.expected.is_empty() {
+        builder.put(Slot::expected(), Sensitivity::Working, serde_json::to_value(&request.expected)?);
+    }
     builder.put(Slot::names(), Sensitivity::Identity, serde_json::to_value(names(&found))?);
 
     let earlier = Detail::Read(Read { label: Label::Private, read_at: found.exposed.earlier, version: None });
@@ -319,7 +322,7 @@ fn budget(nodes: &[Node], granted: &Budget, stated: &Budget) -> Result<Budget, P
 }
 
 fn names(found: &Findings) -> Names {
-    let mut names = Names::default();
+    let (mut names, mut records) = (Names::default(), BTreeSet::new());
     names.subjects.extend(found.parties.subjects.iter().map(|(id, party)| (id.clone(), party.name.clone())));
     for (step, resolved) in &found.steps {
         if let Resolved::Read(call, ..) = resolved
@@ -329,7 +332,12 @@ fn names(found: &Findings) -> Names {
                 call.subjects().next().map(|subject| (step.id.clone(), found.owners.get(subject).cloned())),
             );
         }
-        let now = resolved.call().and_then(|call| Some(call.written()?.fetched.output.whole()));
+        // A later step finds the record as the earlier ones leave it, which cannot be seen yet.
+        let written = resolved
+            .call()
+            .and_then(|call| call.written())
+            .filter(|record| records.insert((&record.kind, &record.id)));
+        let now = written.map(|record| record.fetched.output.whole());
         let has_moved_on = |(expected, now): (&Object, Object)| {
             expected
                 .iter()

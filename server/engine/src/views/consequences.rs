@@ -227,6 +227,9 @@ impl Reading<'_> {
             }));
         }
         promises.extend((!unnamed.is_empty()).then(|| count(unnamed.len(), "commitment")));
+        if self.sealed.sequel.as_ref().is_some_and(|sequel| sequel.kind == SequelKind::Undo) {
+            return tile("Nothing new", "It puts earlier values back", false);
+        }
         let is_free_text = |node: &&Node| {
             let is_recipients = |name: &String| {
                 node.effect().is_some_and(|effect| effect.recipients.iter().any(|list| list.field == *name))

@@ -2,6 +2,8 @@
 
 mod consequences;
 mod difference;
+mod editors;
+mod effects;
 mod feed;
 mod lists;
 mod outlook;

@@ -75,7 +75,9 @@ impl Reading<'_> {
                     agrees: compared.agrees,
                 }
             });
-        checks.collect()
+        let mut checks: Vec<CheckView> = checks.collect();
+        checks.sort_by_key(|check| check.agrees);
+        checks
     }
 
     /// For a plan that has ended.

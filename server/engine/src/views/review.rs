@@ -119,6 +119,10 @@ impl Engine {
                 alert: true,
             }));
         }
+        if !reading.names.moved_on.is_empty() && !plan.state.has_ended() {
+            let detail = "A record has changed since".to_owned();
+            review.consequences.stops = Tile { headline: "It cannot finish".to_owned(), detail, alert: true };
+        }
         if !doomed.is_empty() {
             let detail = format!("{} cannot run in time", wording::count(doomed.len(), "action"));
             review.consequences.stops = Tile { headline: "It cannot finish".to_owned(), detail, alert: true };
@@ -329,6 +333,15 @@ async fn alike(
             else {
                 continue;
             };
+            // An undo is alike to the plan that it undoes, and says so already.
+            if reading
+                .sealed
+                .sequel
+                .as_ref()
+                .is_some_and(|sequel| sequel.kind == SequelKind::Undo && sequel.of == other)
+            {
+                continue;
+            }
             let Some(other) = plans::get(db, &plan.workspace, &other).await? else { continue };
             let whom = if node.effect().is_some_and(|effect| effect.recipients.is_empty()) {
                 "for the same record"

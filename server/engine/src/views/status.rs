@@ -195,10 +195,12 @@ impl Plan {
         let progress = &self.progress;
         let stop = progress.stop.as_ref()?;
         let was_unconfirmed = stop.cause == Cause::NoConfirmation && progress.flight.is_none();
+        let late = progress
+            .late_finding
+            .as_ref()
+            .map(|finding| format!("Found afterwards: {}", wording::lower(&stop_sentence(finding))));
         let since = match progress.settlement {
-            _ if progress.late_finding.is_some() => {
-                "The system's own log later showed that a step happened although it should not have."
-            }
+            _ if late.is_some() => late.as_deref().unwrap_or_default(),
             Some(Settlement::Happened) => "A manager has since found that it happened.",
             Some(Settlement::DidNotHappen) => "A manager has since found that it did not happen.",
             Some(Settlement::Abandoned) => "A manager has given up finding out whether it happened.",

@@ -2,7 +2,7 @@ mod client;
 mod plans;
 mod world;
 
-pub use client::{Client, status_of};
+pub use client::{Client, Reply, status_of};
 pub use plans::*;
 pub use serde_json::{Value, json};
 pub use world::*;

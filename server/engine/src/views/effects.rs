@@ -1,0 +1,188 @@
+//! An effect in an account owner's words: its recipients, its values and its safeguards.
+
+use super::reading::Reading;
+use super::steps::{field_view, note};
+use crate::{
+    catalog::{FieldRole, OperationEntry, template},
+    wording::{self, label},
+};
+use contract::{
+    json,
+    manifest::{Effect, Node},
+    vault::Sensitivity,
+    view::*,
+    vocabulary::{EffectClass, NodeKind, Recovery},
+};
+
+impl Reading<'_> {
+    pub(super) fn describe_effect(
+        &self,
+        step: &mut StepView,
+        node: &Node,
+        effect: &Effect,
+        entry: Option<&OperationEntry>,
+        can_edit: bool,
+    ) {
+        let has = |class| node.effects.contains(&class);
+        step.tag = match node.kind() {
+            NodeKind::Disclosure => "Leaves the workspace",
+            _ if has(EffectClass::Deletion) => "Deletes a record",
+            _ if has(EffectClass::Merge) => "Merges records",
+            _ if has(EffectClass::PermissionChange) => "Changes access",
+            _ if entry.is_some_and(|entry| entry.changes.is_none() && !entry.writes.is_empty()) => {
+                "Adds a record"
+            }
+            _ => "Changes a record",
+        }
+        .to_owned();
+        let recovery = match node.recovery {
+            Recovery::Reversible => "can be undone",
+            Recovery::Compensable => "can be put right later",
+            Recovery::Irreversible if has(EffectClass::Message) => "cannot be recalled",
+            Recovery::Irreversible => "cannot be undone",
+        };
+        step.caption = if has(EffectClass::Commitment) {
+            format!("Promise · {recovery}")
+        } else {
+            wording::capital(recovery)
+        };
+        step.record = step.record.take().or_else(|| {
+            Some(wording::list(self.subjects(&effect.subjects), 3)).filter(|names| !names.is_empty())
+        });
+
+        let editor = |path: &str| self.editor_at(node, path).filter(|_| can_edit).map(|(editor, _)| editor);
+        // Whatever the manifest sends is shown, even if the catalog's entry for it has been lost.
+        let listed = entry.iter().flat_map(|entry| entry.input.keys());
+        let unlisted =
+            node.input.keys().filter(|name| entry.is_none_or(|entry| !entry.input.contains_key(*name)));
+        for name in listed.chain(unlisted) {
+            let field = entry.and_then(|entry| entry.input.get(name));
+            if field.is_some_and(|field| field.role == Some(FieldRole::Recipient)) {
+                step.recipients.push(RecipientList {
+                    field: name.clone(),
+                    label: label(name, field),
+                    recipients: self.recipients(node, effect, name),
+                    editor: editor(name),
+                });
+            } else if let Some(template) =
+                self.template(node).filter(|_| [template::NAME, template::SLOTS].contains(&name.as_str()))
+            {
+                let slots = self
+                    .raw_input(node, template::SLOTS)
+                    .map(|(slots, _)| slots)
+                    .filter(|_| name == template::SLOTS);
+                for (slot, field) in template.slots.iter().filter(|_| slots.is_some()) {
+                    let value = slots
+                        .and_then(|slots| slots.get(slot))
+                        .map_or(Shown::Nothing, |value| self.show(value, Sensitivity::Identity, Some(field)));
+                    step.fields.push(FieldView {
+                        editor: editor(&format!("{name}/{slot}")),
+                        ..field_view(slot, Some(field), value)
+                    });
+                }
+                step.fields.extend(
+                    slots
+                        .is_none()
+                        .then(|| field_view(name, field, Shown::Text { text: template.name.clone() })),
+                );
+            } else if node.input.contains_key(name)
+                && entry.is_none_or(|entry| entry.changes.as_ref() != Some(name))
+            {
+                let mut view = field_view(name, field, self.input(node, name, field));
+                let is_body = field.is_some_and(|field| {
+                    field.holds_prose(&"text".into()) && !field.single_line && field.role.is_none()
+                });
+                view.is_long |= is_body
+                    && node.kind() == NodeKind::Disclosure
+                    && matches!(view.value, Shown::Text { .. });
+                view.before = entry
+                    .filter(|entry| entry.changes.is_some())
+                    .and_then(|_| self.before(node, name, field));
+                let slots = self.raw_input(node, template::SLOTS).and_then(|(slots, _)| slots.as_object());
+                if let (Some((template, slots)), Shown::Text { .. }, true) =
+                    (self.template(node).zip(slots), &view.value, template::RENDERED.contains(&name.as_str()))
+                {
+                    view.pieces = template.pieces(name, slots);
+                }
+                step.fields.push(FieldView { editor: editor(name), ..view });
+            }
+        }
+        step.notes.extend(self.safeguards(node, effect, entry));
+    }
+
+    pub fn recipients(&self, node: &Node, effect: &Effect, field: &str) -> Vec<RecipientView> {
+        let known =
+            effect.recipients.iter().find(|list| list.field == field).map_or(&[][..], |list| &list.known);
+        let addresses =
+            self.raw_input(node, field).map(|(value, sensitivity)| (json::strings(value), sensitivity));
+        let address = |index: usize| {
+            let found = addresses
+                .as_ref()
+                .and_then(|(addresses, sensitivity)| Some((*addresses.get(index)?, *sensitivity)));
+            found
+                .map_or(Shown::Erased, |(address, sensitivity)| self.show(&address.into(), sensitivity, None))
+        };
+        known
+            .iter()
+            .enumerate()
+            .map(|(index, known)| RecipientView { address: address(index), known: *known })
+            .collect()
+    }
+
+    fn safeguards(&self, node: &Node, effect: &Effect, entry: Option<&OperationEntry>) -> Vec<Note> {
+        let mut notes = Vec::new();
+        let name = |name: &String| {
+            wording::lower(&label(
+                name.strip_suffix("_id").unwrap_or(name),
+                entry.and_then(|entry| entry.input.get(name)),
+            ))
+        };
+        let protected: Vec<String> = entry
+            .iter()
+            .flat_map(|entry| &entry.protected)
+            .filter(|name| !node.input.contains_key(*name))
+            .map(name)
+            .collect();
+        if !protected.is_empty() {
+            let verb = if protected.len() == 1 { "stays as it is" } else { "stay as they are" };
+            notes.push(note(
+                "Protected",
+                format!("{} {verb}", wording::capital(&wording::list(protected, 8))),
+                false,
+            ));
+        }
+        if self.has_moved_on(node) {
+            notes.push(note(
+                "Changed since",
+                "This record has changed since the earlier plan ran, so the undo will stop here",
+                true,
+            ));
+        }
+        if effect.conditional {
+            notes.push(note("Safeguard", "Done only if nobody has changed it since", false));
+        } else if effect.before.is_some() {
+            notes.push(note(
+                "Safeguard",
+                "Checked just before, but this system cannot stop somebody changing it at the same moment",
+                true,
+            ));
+        }
+        notes.extend(
+            entry
+                .iter()
+                .flat_map(|entry| &entry.side_effects)
+                .map(|text| note("Also", text.trim_end_matches('.'), true)),
+        );
+        notes.extend((!effect.verifiable).then(|| {
+            note("Not checked", "This system offers no way to confirm the result afterwards", true)
+        }));
+        if !effect.edited.is_empty() {
+            notes.push(note(
+                "Edited",
+                format!("The owner set the {}", wording::list(effect.edited.iter().map(name), 8)),
+                false,
+            ));
+        }
+        notes
+    }
+}
