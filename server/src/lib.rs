@@ -12,4 +12,5 @@ mod guard;
 mod installation;
 mod pages;
 pub mod serve;
+pub mod spreadsheet;
 mod state;
