@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::{
@@ -128,7 +129,7 @@ impl Code {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Problem(Box<Details>);
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Details {
     pub code: Code,
     pub detail: String,
@@ -210,19 +211,23 @@ impl fmt::Display for Problem {
 
 impl std::error::Error for Problem {}
 
+/// A refusal. Its `code` is stable; `detail` and `fix` are for people and models.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Problem")]
+pub struct ProblemDocument<'a> {
+    r#type: String,
+    title: &'static str,
+    status: u16,
+    #[serde(flatten)]
+    details: &'a Details,
+}
+
 impl Serialize for Problem {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Document<'a> {
-            r#type: String,
-            title: &'static str,
-            status: u16,
-            #[serde(flatten)]
-            details: &'a Details,
-        }
         let code = self.code;
         let r#type = format!("urn:countersign:problem:{code}");
-        Document { r#type, title: code.meaning(), status: code.status(), details: self }.serialize(serializer)
+        ProblemDocument { r#type, title: code.meaning(), status: code.status(), details: self }
+            .serialize(serializer)
     }
 }
 

@@ -25,8 +25,9 @@ impl TraceId {
         (version != "00" || parts.next().is_none()).then(|| Self(trace.to_owned()))
     }
 
+    /// Marked as sampled: receipts record every trace, and a receiver would drop one that is not.
     pub fn traceparent(&self, span: [u8; 8]) -> String {
-        format!("00-{}-{}-00", self.0, hex::encode(span))
+        format!("00-{}-{}-01", self.0, hex::encode(span))
     }
 
     pub fn as_str(&self) -> &str {

@@ -50,7 +50,7 @@ pub struct ProposalDocument {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Step")]
-struct StepDocument {
+pub struct StepDocument {
     id: StepId,
     /// An operation of the catalog, such as `crm.get_account`.
     call: Option<String>,

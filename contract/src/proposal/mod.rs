@@ -4,7 +4,7 @@ mod document;
 mod graph;
 mod reference;
 
-pub use document::{MAX_STEPS, ProposalDocument, parse_document, parse_step};
+pub use document::{MAX_STEPS, ProposalDocument, StepDocument, parse_document, parse_step};
 pub use graph::Graph;
 pub use reference::{Bounds, Placeholder, Reference};
 use schemars::JsonSchema;

@@ -1,5 +1,6 @@
 //! Lists of plans and receipts, and what every page shows of the workspace.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::PersonView;
@@ -13,14 +14,15 @@ use crate::{
     vocabulary::{PlanState, Role},
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "{T}Page")]
 pub struct Page<T> {
     pub items: Vec<T>,
     /// Pass it as `after` for the next page.
     pub next: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct PlanRow {
     pub id: PlanId,
     pub title: String,
@@ -40,7 +42,7 @@ pub struct PlanRow {
     pub stop: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Inbox {
     pub now: Timestamp,
     /// Plans that wait for the reader's decision, soonest to expire first. At most 200.
@@ -55,7 +57,7 @@ pub struct Inbox {
     pub recent: Vec<PlanRow>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ReceiptView {
     #[serde(flatten)]
     pub receipt: Receipt,
@@ -64,7 +66,7 @@ pub struct ReceiptView {
 }
 
 /// The signed-in person and their workspace.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Frame {
     pub person: PersonView,
     pub role: Role,
@@ -80,13 +82,13 @@ pub struct Frame {
     pub last_receipt: u64,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct WorkspaceView {
     pub id: WorkspaceId,
     pub name: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct EmergencyStop {
     pub at: Timestamp,
     pub by: String,
@@ -95,21 +97,21 @@ pub struct EmergencyStop {
 }
 
 /// Who and what is in a workspace, for its admins and managers.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Directory {
     pub people: Vec<MemberView>,
     pub agents: Vec<AgentView>,
     pub systems: Vec<SystemView>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct MemberView {
     #[serde(flatten)]
     pub person: PersonView,
     pub role: Role,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct AgentView {
     pub id: AgentId,
     pub acts_for: PersonView,
@@ -121,7 +123,7 @@ pub struct AgentView {
     pub emergency_stop: Option<EmergencyStop>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct SystemView {
     pub id: String,
     pub name: String,

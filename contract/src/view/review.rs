@@ -1,5 +1,6 @@
 //! Everything on a review page. The engine writes the sentences once; diagram, list and API share them.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{PersonView, PlanStatus, ReceiptView};
@@ -9,7 +10,7 @@ use crate::{
     vocabulary::{Choice, EdgeKind, EffectClass, NodeKind, PlanState, Recovery, SequelKind, StepStatus},
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Review {
     pub plan: PlanStatus,
     /// The server's time when this was read.
@@ -50,7 +51,7 @@ pub struct Review {
 }
 
 /// A value as one reader may see it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Shown {
     Text {
@@ -70,7 +71,7 @@ pub enum Shown {
 }
 
 /// The five answers that a review leads with.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Consequences {
     pub changes: Tile,
     pub leaves: Tile,
@@ -79,7 +80,7 @@ pub struct Consequences {
     pub stops: Tile,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Tile {
     /// "1 email"
     pub headline: String,
@@ -89,7 +90,7 @@ pub struct Tile {
     pub alert: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct StepView {
     pub id: StepId,
     pub kind: NodeKind,
@@ -121,7 +122,7 @@ pub struct StepView {
     pub change: Option<StepChange>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct RecipientList {
     pub field: String,
     /// "To", "Cc", "Bcc"
@@ -130,13 +131,13 @@ pub struct RecipientList {
     pub editor: Option<Editor>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct RecipientView {
     pub address: Shown,
     pub known: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct FieldView {
     pub name: String,
     pub label: String,
@@ -150,14 +151,14 @@ pub struct FieldView {
     pub editor: Option<Editor>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Piece {
     pub text: String,
     pub is_slot: bool,
 }
 
 /// How the reader can change a value in an edit.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Editor {
     /// The field's name, or `field/slot` for a template's slot.
     pub path: String,
@@ -166,7 +167,7 @@ pub struct Editor {
     pub text: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum EditorKind {
     Line,
@@ -178,21 +179,21 @@ pub enum EditorKind {
     OneOf(Vec<String>),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Note {
     pub label: String,
     pub text: String,
     pub alert: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum StepChange {
     Added,
     Changed,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct EdgeView {
     pub from: StepId,
     pub to: StepId,
@@ -203,7 +204,7 @@ pub struct EdgeView {
     pub private: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct SeatView {
     /// The manager's seat, rather than an owner's.
     pub is_manager: bool,
@@ -215,7 +216,7 @@ pub struct SeatView {
 }
 
 /// What the reader can do now.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Actions {
     pub decide: bool,
     pub withdraw: bool,
@@ -235,7 +236,7 @@ pub struct Actions {
     pub settle: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Difference {
     /// The other plan.
     pub plan: PlanId,
@@ -249,7 +250,7 @@ pub struct Difference {
     pub removed: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct AlikeView {
     /// This plan's step.
     pub step: StepId,
@@ -263,7 +264,7 @@ pub struct AlikeView {
 }
 
 /// What dropping a step takes with it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct DropPreview {
     pub step: StepId,
     pub title: String,
@@ -274,7 +275,7 @@ pub struct DropPreview {
 }
 
 /// Text that was withheld, shown once.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Revealed {
     pub plan: PlanId,
     pub title: String,
@@ -283,7 +284,7 @@ pub struct Revealed {
     pub items: Vec<RevealedItem>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct RevealedItem {
     pub step: Option<StepId>,
     /// "Relationship note: Text"
@@ -291,7 +292,7 @@ pub struct RevealedItem {
     pub text: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct CheckView {
     pub label: String,
     /// A field that had to stay as it was.
@@ -302,7 +303,7 @@ pub struct CheckView {
 }
 
 /// A plan's effects, by what came of them.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct StepFates {
     pub happened: Vec<StepId>,
     /// Sent, and not confirmed as approved.
@@ -310,7 +311,7 @@ pub struct StepFates {
     pub did_not_happen: Vec<StepId>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct SequelView {
     /// The earlier plan.
     pub plan: PlanId,

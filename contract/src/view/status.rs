@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -11,10 +12,11 @@ use crate::{
     manifest::Sequel,
     stop::{Cause, StopReason},
     time::Timestamp,
+    trace::TraceId,
     vocabulary::{Choice, Driver, PlanState, Requirement, SequelKind, StepStatus, Verification},
 };
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct PlanStatus {
     pub id: PlanId,
     pub workspace: WorkspaceId,
@@ -45,9 +47,11 @@ pub struct PlanStatus {
     pub steps: Vec<StepProgress>,
     /// The number of the plan's latest receipt, from which an event stream resumes.
     pub last_receipt: u64,
+    /// From the `traceparent` that came with the proposal, or else made by the server.
+    pub trace_id: TraceId,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct StepProgress {
     pub id: StepId,
     pub status: StepStatus,
@@ -59,14 +63,14 @@ pub struct StepProgress {
     pub output: Option<Value>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct VerdictView {
     pub requirement: Requirement,
     /// Strictest first.
     pub rules: Vec<RuleView>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct RuleView {
     pub id: RuleId,
     pub requirement: Requirement,
@@ -78,7 +82,7 @@ pub struct RuleView {
     pub path: Vec<StepId>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct DecisionView {
     pub by: PersonView,
     pub decision: Choice,
@@ -88,14 +92,14 @@ pub struct DecisionView {
     pub reason: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct PersonView {
     pub id: PersonId,
     pub name: String,
     pub email: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct StopView {
     pub cause: Cause,
     pub step: Option<StepId>,
@@ -107,7 +111,7 @@ pub struct StopView {
 }
 
 /// The answer to a step added to a draft, or to an attempt.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct StepAnswer {
     pub step: StepId,
     /// `pending` for an effect that is only staged.

@@ -128,7 +128,7 @@ impl<'a, 'b> Play<'a, 'b> {
                     .collect();
                 self.propose(changed(&whole, &empty)?).await?;
                 for step in steps(&whole) {
-                    engine.add_step(&self.agent, &self.plan()?.id, step.to_string().as_bytes()).await?;
+                    engine.add_step(&self.agent, &self.plan()?.id, step.to_string().as_bytes(), None).await?;
                 }
             }
             Line::Submit {} => self.add(engine.submit(&self.agent, &self.plan()?.id).await?),

@@ -11,6 +11,7 @@ use axum::{
 };
 use contract::{ids::PlanId, problem::Code, view::ReceiptView};
 use futures_util::{StreamExt, stream};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
@@ -20,7 +21,7 @@ use super::{
 
 const RECONNECT_AFTER: std::time::Duration = std::time::Duration::from_secs(1);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Start {
     #[serde(default)]

@@ -1,22 +1,28 @@
 //! Reads requests. Every refusal is a problem document, never one of axum's plain-text ones.
 
-use std::str::FromStr;
+use std::{convert::Infallible, marker::PhantomData, str::FromStr};
 
 use axum::{
     body::Bytes,
     extract::{FromRequest, FromRequestParts, Query, RawPathParams, Request},
-    http::{StatusCode, header, request::Parts},
+    http::{HeaderMap, StatusCode, header, request::Parts},
 };
 use contract::{
     ids::{AgentId, PersonId, PlanId, WorkspaceId},
     json::{self, LargeNumbers},
     problem::{Code, Problem, read_fields},
+    trace::TraceId,
 };
 use engine::{Caller, Engine};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 use tower_sessions::Session;
 
-use super::{Answer, ApiError};
+use super::{
+    Answer, ApiError,
+    table::{Describe, Operation},
+};
 use crate::{auth, serve::MAX_BODY_BYTES, state::AppState};
 
 async fn path_id<T: FromStr>(parts: &mut Parts, name: &str) -> Result<Option<T>, Problem> {
@@ -32,6 +38,11 @@ pub fn unauthenticated() -> Problem {
     )
 }
 
+pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
 /// How a request said who it is, kept so that a stream can ask again.
 pub enum Credential {
     Token(String),
@@ -40,13 +51,8 @@ pub enum Credential {
 
 impl Credential {
     async fn of(parts: &Parts) -> Answer<Self> {
-        if let Some(authorization) = parts.headers.get(header::AUTHORIZATION) {
-            let bearer = authorization
-                .to_str()
-                .ok()
-                .and_then(|text| text.split_once(' '))
-                .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-            return Ok(Self::Token(bearer.ok_or_else(unauthenticated)?.1.trim().to_owned()));
+        if parts.headers.contains_key(header::AUTHORIZATION) {
+            return Ok(Self::Token(bearer_token(&parts.headers).ok_or_else(unauthenticated)?.to_owned()));
         }
         let session = parts.extensions.get::<Session>().ok_or_else(unauthenticated)?;
         let (person, id) = auth::signed_in(session).await?.zip(session.id()).ok_or_else(unauthenticated)?;
@@ -89,6 +95,75 @@ impl FromRequestParts<AppState> for Call {
     }
 }
 
+impl Describe for Call {
+    fn describe(operation: &mut Operation) {
+        operation.security = vec![json!({"agent": []}), json!({"person": []})];
+    }
+}
+
+/// The trace of a `traceparent` header. One that is not valid counts as absent, as the standard asks.
+pub struct Traced(pub Option<TraceId>);
+
+impl Traced {
+    pub fn of(headers: &HeaderMap) -> Self {
+        Self(headers.get("traceparent").and_then(|header| TraceId::from_traceparent(header.to_str().ok()?)))
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Traced {
+    type Rejection = Infallible;
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self::of(&parts.headers))
+    }
+}
+
+impl Describe for Traced {
+    fn describe(operation: &mut Operation) {
+        operation.header(
+            "traceparent",
+            "W3C Trace Context. Its trace id goes into receipts, and on to the target.",
+        );
+    }
+}
+
+pub struct IdempotencyKey(pub Option<String>);
+
+impl IdempotencyKey {
+    const MAX_BYTES: usize = 255;
+
+    /// The draft standard quotes the key, and most clients do not. `None` stands for a key that is not text.
+    pub fn checked(key: Option<&str>) -> Result<String, Problem> {
+        let key = key.map(|key| key.trim_matches('"'));
+        let key = key.filter(|key| (1..=Self::MAX_BYTES).contains(&key.len()) && key.is_ascii());
+        key.map(str::to_owned).ok_or_else(|| {
+            Code::InvalidValue.because(
+                "The Idempotency-Key is not valid.",
+                format!("Use 1 to {} ASCII characters.", Self::MAX_BYTES),
+            )
+        })
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for IdempotencyKey {
+    type Rejection = ApiError;
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+        let key = parts.headers.get("idempotency-key").map(|key| Self::checked(key.to_str().ok()));
+        Ok(Self(key.transpose()?))
+    }
+}
+
+impl Describe for IdempotencyKey {
+    fn describe(operation: &mut Operation) {
+        operation.header(
+            "Idempotency-Key",
+            "For 24 hours, the same key and body give the same plan. Another body gives 422.",
+        );
+    }
+}
+
+impl Describe for OfPlan {}
+impl Describe for OfAgent {}
+
 pub struct OfPlan(pub PlanId);
 
 impl<S: Sync> FromRequestParts<S> for OfPlan {
@@ -126,9 +201,29 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
     }
 }
 
-pub struct RawBody(pub Bytes);
+impl<T: JsonSchema> Describe for Params<T> {
+    fn describe(operation: &mut Operation) {
+        let schema = operation.requests.subschema_for::<T>();
+        let required = schema.get("required").map(json::strings).unwrap_or_default();
+        for (name, field) in schema.get("properties").and_then(Value::as_object).into_iter().flatten() {
+            let is_required = required.contains(&name.as_str());
+            operation
+                .parameters
+                .push(json!({"name": name, "in": "query", "required": is_required, "schema": field}));
+        }
+    }
+}
 
-impl<S: Send + Sync> FromRequest<S> for RawBody {
+/// A body that the engine parses itself, as a `T`.
+pub struct RawBody<T = Value>(pub Bytes, pub PhantomData<T>);
+
+impl<T: JsonSchema> Describe for RawBody<T> {
+    fn describe(operation: &mut Operation) {
+        operation.takes::<T>();
+    }
+}
+
+impl<S: Send + Sync, T> FromRequest<S> for RawBody<T> {
     type Rejection = ApiError;
     async fn from_request(request: Request, state: &S) -> Answer<Self> {
         let body = Bytes::from_request(request, state).await.map_err(|error| match error.status() {
@@ -136,24 +231,30 @@ impl<S: Send + Sync> FromRequest<S> for RawBody {
                 .because("The request is too large.", format!("Keep it to {} MiB.", MAX_BODY_BYTES >> 20)),
             _ => Code::InvalidJson.because("The request was cut off.", "Send it again."),
         })?;
-        Ok(Self(body))
+        Ok(Self(body, PhantomData))
     }
 }
 
 /// A strictly parsed JSON body. No body at all reads as `{}`.
 pub struct Body<T>(pub T);
 
+impl<T: JsonSchema> Describe for Body<T> {
+    fn describe(operation: &mut Operation) {
+        operation.takes::<T>();
+    }
+}
+
 impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     type Rejection = ApiError;
     async fn from_request(request: Request, state: &S) -> Answer<Self> {
-        let RawBody(bytes) = RawBody::from_request(request, state).await?;
+        let RawBody(bytes, _) = <RawBody>::from_request(request, state).await?;
         let bytes = if bytes.is_empty() { b"{}" } else { &*bytes };
         let value = json::parse(bytes, LargeNumbers::Refuse).map_err(|fault| Problem::from(&fault))?;
         Ok(Self(read_fields(&value, "")?))
     }
 }
 
-#[derive(serde::Deserialize)]
+#[derive(serde::Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reason {
     pub reason: String,

@@ -4,68 +4,75 @@ use std::time::Duration;
 
 use axum::{
     Json,
-    http::{HeaderMap, StatusCode, header},
+    http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
 use contract::{
+    ids::PlanId,
     problem::Code,
-    trace::TraceId,
+    proposal::{ProposalDocument, StepDocument},
     view::{Page, PlanRow, PlanStatus, Revealed, Review, StepAnswer},
-    vocabulary::SequelKind,
+    vocabulary::{PlanState, SequelKind},
 };
 use engine::{
-    AttemptRequest, DecisionRequest, Edit, PlanQuery, Reassignment, RequestContext, RevealRequest,
+    AttemptRequest, DecisionRequest, Edit, PlanQuery, Proposed, Reassignment, RequestContext, RevealRequest,
     SettleRequest,
 };
-use serde::Deserialize;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Answer,
-    extract::{Body, Call, OfPlan, Params, RawBody, Reason},
+    extract::{Body, Call, IdempotencyKey, OfPlan, Params, RawBody, Reason, Traced},
+    table::{Describe, Operation},
 };
 
-const MAX_KEY_BYTES: usize = 255;
+/// 201 with a new plan, or 200 where an earlier plan answers a repeat.
+pub struct Created(Proposed);
 
-fn context(headers: &HeaderMap) -> Answer<RequestContext> {
-    // The draft standard quotes the key, and most clients do not.
-    let key = headers.get("idempotency-key").map(|key| {
-        let key = key
-            .to_str()
-            .ok()
-            .map(|key| key.trim_matches('"'))
-            .filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len()));
-        key.map(str::to_owned).ok_or_else(|| {
-            Code::InvalidValue.because(
-                "The Idempotency-Key is not valid.",
-                format!("Use 1 to {MAX_KEY_BYTES} ASCII characters."),
-            )
-        })
-    });
-    let trace =
-        headers.get("traceparent").and_then(|header| TraceId::from_traceparent(header.to_str().ok()?));
-    Ok(RequestContext { idempotency_key: key.transpose()?, trace })
+impl IntoResponse for Created {
+    fn into_response(self) -> Response {
+        let Proposed { plan, is_new } = self.0;
+        let location = format!("/api/v1/workspaces/{}/plans/{}", plan.workspace, plan.id);
+        (
+            if is_new { StatusCode::CREATED } else { StatusCode::OK },
+            [(header::LOCATION, location)],
+            Json(plan),
+        )
+            .into_response()
+    }
 }
 
-fn created(plan: PlanStatus, is_new: bool) -> Response {
-    let location = format!("/api/v1/workspaces/{}/plans/{}", plan.workspace, plan.id);
-    (if is_new { StatusCode::CREATED } else { StatusCode::OK }, [(header::LOCATION, location)], Json(plan))
-        .into_response()
+impl Describe for Created {
+    fn describe(operation: &mut Operation) {
+        operation.answers_json::<PlanStatus>(StatusCode::CREATED);
+        operation.answers_json::<PlanStatus>(StatusCode::OK);
+    }
 }
 
-pub async fn propose(call: Call, headers: HeaderMap, RawBody(body): RawBody) -> Answer<Response> {
-    let proposed = call.engine.propose(&call.caller, &body, context(&headers)?).await?;
-    Ok(created(proposed.plan, proposed.is_new))
+fn created(plan: PlanStatus) -> Created {
+    Created(Proposed { plan, is_new: true })
+}
+
+pub async fn propose(
+    call: Call,
+    IdempotencyKey(idempotency_key): IdempotencyKey,
+    Traced(trace): Traced,
+    RawBody(body, _): RawBody<ProposalDocument>,
+) -> Answer<Created> {
+    Ok(Created(call.engine.propose(&call.caller, &body, RequestContext { idempotency_key, trace }).await?))
 }
 
 pub async fn list(call: Call, Params(query): Params<PlanQuery>) -> Answer<Json<Page<PlanRow>>> {
     Ok(Json(call.engine.plans(&call.caller, &query).await?))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Waiting {
+    /// Seconds, at most 60, to hold the answer until the plan has ended or it is the agent's turn.
     #[serde(default)]
+    #[schemars(range(min = 0))]
     wait: f64,
 }
 
@@ -79,23 +86,30 @@ pub async fn status(
     Ok(Json(call.engine.wait_for(&call.caller, &plan, wait).await?))
 }
 
-pub async fn manifest(call: Call, OfPlan(plan): OfPlan) -> Answer<impl IntoResponse> {
-    Ok(([(header::CONTENT_TYPE, "application/json")], call.engine.manifest(&call.caller, &plan).await?))
+pub async fn manifest(call: Call, OfPlan(plan): OfPlan) -> Answer<Response> {
+    Ok(([(header::CONTENT_TYPE, "application/json")], call.engine.manifest(&call.caller, &plan).await?)
+        .into_response())
 }
 
-pub async fn provenance(call: Call, OfPlan(plan): OfPlan) -> Answer<impl IntoResponse> {
+pub async fn provenance(call: Call, OfPlan(plan): OfPlan) -> Answer<Response> {
     Ok((
         [(header::CONTENT_TYPE, "application/ld+json")],
         Json(call.engine.provenance(&call.caller, &plan).await?),
-    ))
+    )
+        .into_response())
 }
 
 pub async fn review(call: Call, OfPlan(plan): OfPlan) -> Answer<Json<Review>> {
     Ok(Json(call.engine.review(&call.caller, &plan).await?))
 }
 
-pub async fn add_step(call: Call, OfPlan(plan): OfPlan, RawBody(body): RawBody) -> Answer<Json<StepAnswer>> {
-    Ok(Json(call.engine.add_step(&call.caller, &plan, &body).await?))
+pub async fn add_step(
+    call: Call,
+    OfPlan(plan): OfPlan,
+    Traced(trace): Traced,
+    RawBody(body, _): RawBody<StepDocument>,
+) -> Answer<Json<StepAnswer>> {
+    Ok(Json(call.engine.add_step(&call.caller, &plan, &body, trace).await?))
 }
 
 pub async fn submit(call: Call, OfPlan(plan): OfPlan) -> Answer<Json<PlanStatus>> {
@@ -118,8 +132,8 @@ pub async fn reassign(
     Ok(Json(call.engine.reassign(&call.caller, &plan, request).await?))
 }
 
-pub async fn edit(call: Call, OfPlan(plan): OfPlan, Body(edit): Body<Edit>) -> Answer<Response> {
-    Ok(created(call.engine.edit(&call.caller, &plan, edit).await?, true))
+pub async fn edit(call: Call, OfPlan(plan): OfPlan, Body(edit): Body<Edit>) -> Answer<Created> {
+    Ok(created(call.engine.edit(&call.caller, &plan, edit).await?))
 }
 
 pub async fn attempt(
@@ -130,15 +144,23 @@ pub async fn attempt(
     Ok(Json(call.engine.attempt(&call.caller, &plan, request).await?))
 }
 
+/// An admin may stop a plan that they cannot see.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum StoppedPlan {
+    Seen(Box<PlanStatus>),
+    Unseen { id: PlanId, state: PlanState },
+}
+
 pub async fn stop(
     call: Call,
     OfPlan(plan): OfPlan,
     Body(Reason { reason }): Body<Reason>,
-) -> Answer<Response> {
-    Ok(match call.engine.stop_plan(&call.caller, &plan, &reason).await? {
-        Some(status) => Json(status).into_response(),
-        None => Json(json!({"id": plan, "state": "stopped"})).into_response(),
-    })
+) -> Answer<Json<StoppedPlan>> {
+    Ok(Json(match call.engine.stop_plan(&call.caller, &plan, &reason).await? {
+        Some(status) => StoppedPlan::Seen(status.into()),
+        None => StoppedPlan::Unseen { id: plan, state: PlanState::Stopped },
+    }))
 }
 
 pub async fn reveal(
@@ -161,19 +183,18 @@ pub async fn settle(
     Ok(Json(call.engine.settle(&call.caller, &plan, request).await?))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OptionalReason {
     reason: Option<String>,
 }
 
-pub async fn undo(call: Call, OfPlan(plan): OfPlan, Body(given): Body<OptionalReason>) -> Answer<Response> {
+pub async fn undo(call: Call, OfPlan(plan): OfPlan, Body(given): Body<OptionalReason>) -> Answer<Created> {
     Ok(created(
         call.engine.follow_with(&call.caller, &plan, SequelKind::Undo, given.reason.as_deref()).await?,
-        true,
     ))
 }
 
-pub async fn propose_rest(call: Call, OfPlan(plan): OfPlan) -> Answer<Response> {
-    Ok(created(call.engine.follow_with(&call.caller, &plan, SequelKind::Rest, None).await?, true))
+pub async fn propose_rest(call: Call, OfPlan(plan): OfPlan) -> Answer<Created> {
+    Ok(created(call.engine.follow_with(&call.caller, &plan, SequelKind::Rest, None).await?))
 }

@@ -1,9 +1,9 @@
 //! Signing in from a program.
 
 use axum::{Json, extract::State, http::StatusCode};
-use contract::ids::PersonId;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use contract::{ids::PersonId, view::WorkspaceView};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use tower_sessions::Session;
 
 use super::{
@@ -15,15 +15,21 @@ use crate::{
     state::AppState,
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Credentials {
     email: String,
     password: String,
 }
 
-async fn describe(state: &AppState, person: PersonId) -> Answer<Json<Value>> {
-    Ok(Json(json!({"person": person, "workspaces": state.engine.workspaces_of(&person).await?})))
+#[derive(Serialize, JsonSchema)]
+pub struct SignedIn {
+    person: PersonId,
+    workspaces: Vec<WorkspaceView>,
+}
+
+async fn describe(state: &AppState, person: PersonId) -> Answer<Json<SignedIn>> {
+    Ok(Json(SignedIn { workspaces: state.engine.workspaces_of(&person).await?, person }))
 }
 
 pub async fn sign_in(
@@ -31,11 +37,11 @@ pub async fn sign_in(
     session: Session,
     from: ClientAddress,
     Body(given): Body<Credentials>,
-) -> Answer<Json<Value>> {
+) -> Answer<Json<SignedIn>> {
     describe(&state, auth::sign_in(&state, &session, from, &given.email, &given.password).await?).await
 }
 
-pub async fn current(State(state): State<AppState>, session: Session) -> Answer<Json<Value>> {
+pub async fn current(State(state): State<AppState>, session: Session) -> Answer<Json<SignedIn>> {
     describe(&state, auth::signed_in(&session).await?.ok_or_else(unauthenticated)?).await
 }
 

@@ -3,13 +3,14 @@
 use axum::{Json, http::StatusCode};
 use contract::{
     authority::Grant,
+    ids::PlanId,
     time::Timestamp,
     view::{Directory, Inbox, Page, ReceiptView},
     vocabulary::Role,
 };
 use engine::{Administrator::Admin, ReceiptQuery};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Answer,
@@ -28,25 +29,32 @@ pub async fn directory(call: Call) -> Answer<Json<Directory>> {
     Ok(Json(call.engine.directory(&call.caller).await?))
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct StopSwitch {
+    stopped: bool,
+    /// The plans that it ended.
+    plans: Vec<PlanId>,
+}
+
 pub async fn stop(
     call: Call,
     OfAgent(agent): OfAgent,
     Body(Reason { reason }): Body<Reason>,
-) -> Answer<Json<Value>> {
+) -> Answer<Json<StopSwitch>> {
     let ended = call.engine.emergency_stop(&call.caller, agent.as_ref(), &reason).await?;
-    Ok(Json(json!({"stopped": true, "plans": ended})))
+    Ok(Json(StopSwitch { stopped: true, plans: ended }))
 }
 
 pub async fn lift_stop(
     call: Call,
     OfAgent(agent): OfAgent,
     Body(Reason { reason }): Body<Reason>,
-) -> Answer<Json<Value>> {
+) -> Answer<Json<StopSwitch>> {
     call.engine.lift_stop(&call.caller, agent.as_ref(), &reason).await?;
-    Ok(Json(json!({"stopped": false})))
+    Ok(Json(StopSwitch { stopped: false, plans: Vec::new() }))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Membership {
     email: String,
@@ -70,7 +78,7 @@ pub async fn revoke_grant(call: Call, agent: OfAgent) -> Answer<StatusCode> {
     Ok(StatusCode::NO_CONTENT)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewDelegation {
     email: String,

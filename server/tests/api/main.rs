@@ -12,6 +12,7 @@ mod events;
 mod faults;
 mod main_path;
 mod model;
+mod openapi;
 mod privacy;
 mod refusals;
 mod revisions;

@@ -12,6 +12,7 @@ use contract::{
     view::StepAnswer,
     vocabulary::{PlanState, StepStatus},
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -22,7 +23,7 @@ use crate::{
     run::Run,
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AttemptRequest {
     pub step: StepId,

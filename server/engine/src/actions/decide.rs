@@ -10,6 +10,7 @@ use contract::{
     view::PlanStatus,
     vocabulary::{Choice, PlanState, Role},
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{not_open, required_reason};
@@ -19,7 +20,7 @@ use crate::{
     store::{Ledger, decisions, decisions::Decision, effects, effects::Phase, people, plans, vault},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DecisionRequest {
     pub digest: Digest,
@@ -30,7 +31,7 @@ pub struct DecisionRequest {
     pub looked_at: Option<Timestamp>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reassignment {
     /// Needed only where several owners have yet to decide.

@@ -7,6 +7,7 @@ use contract::{
     problem::{Code, Problem},
     proposal::{MAX_STEPS, Proposal, Step, parse_document, parse_step},
     receipt::{About, Event, Outcome},
+    trace::TraceId,
     vault::{Sensitivity, Slot, Vault},
     view::{PlanStatus, StepAnswer},
     vocabulary::{PlanState, StepStatus},
@@ -94,7 +95,14 @@ impl Engine {
     }
 
     /// Sending the same step again gives the same answer. A refused step leaves the draft as it was.
-    pub async fn add_step(&self, caller: &Caller, id: &PlanId, body: &[u8]) -> Result<StepAnswer> {
+    /// Without a `trace` of its own, a read belongs to the draft's.
+    pub async fn add_step(
+        &self,
+        caller: &Caller,
+        id: &PlanId,
+        body: &[u8],
+        trace: Option<TraceId>,
+    ) -> Result<StepAnswer> {
         let (workspace, agent) = (&caller.workspace, caller.agent()?);
         let document = parse_document(body)?;
         let step = parse_step(&document, String::new())?;
@@ -129,7 +137,8 @@ impl Engine {
         known.extend(earlier.map(|earlier| (step.id.clone(), earlier)));
 
         let (setup, driver) = (self.setup(workspace), Proposal::from_document(&header(&values)?)?.driver);
-        let fetcher = Fetcher::new(&setup.catalog, &self.clock, &plan.progress.trace);
+        let trace = trace.unwrap_or(plan.progress.trace);
+        let fetcher = Fetcher::new(&setup.catalog, &self.clock, &trace);
         let resolver =
             Resolver { setup: &setup, agent, grant: &authority.grant.terms, driver, fetcher: &fetcher };
         let started_at = self.now();
@@ -161,6 +170,7 @@ impl Engine {
             grant_version: Some(authority.grant.version),
             started_at: Some(started_at),
             finished_at: Some(now),
+            trace_id: Some(trace.clone()),
             ..About::default()
         });
         let resolved = match resolved {

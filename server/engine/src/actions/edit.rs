@@ -14,6 +14,7 @@ use contract::{
     view::{DropPreview, Editor, EditorKind, PlanStatus},
     vocabulary::{Role, SequelKind},
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -30,7 +31,7 @@ use crate::{
 };
 
 /// With nothing to set or drop, it proposes the same steps on today's evidence.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Edit {
     pub digest: Digest,
@@ -40,12 +41,14 @@ pub struct Edit {
     pub drop: Vec<StepId>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Change {
     pub step: StepId,
     /// An input field, or `slots/NAME` for a template's slot.
     pub path: String,
+    /// `null` removes the field.
+    #[schemars(with = "Value")]
     pub value: NewValue,
 }
 

@@ -7,6 +7,7 @@ use contract::{
     view::Revealed,
     vocabulary::Role,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::required_reason;
@@ -15,7 +16,7 @@ use crate::{
     views::{Reading, values_for},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RevealRequest {
     pub reason: String,

@@ -8,6 +8,7 @@ use contract::{
     view::PlanStatus,
     vocabulary::{Role, Settlement, StepStatus},
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::required_reason;
@@ -17,7 +18,7 @@ use crate::{
     store::{effects, effects::Phase},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SettleRequest {
     /// A plan has at most one unconfirmed step. Naming it guards against settling another.

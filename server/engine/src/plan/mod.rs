@@ -125,7 +125,7 @@ impl Plan {
             grant_version: about.grant_version.or(sealed.map(|sealed| sealed.grant_version)),
             policy: sealed.map(|sealed| sealed.policy),
             round: Some(self.progress.round).filter(|round| *round > 0),
-            trace_id: Some(self.progress.trace.clone()),
+            trace_id: about.trace_id.or_else(|| Some(self.progress.trace.clone())),
             ..about
         };
         self.progress.last_receipt = ledger.record(event, actor, about);

@@ -6,6 +6,7 @@ use contract::{
     view::*,
     vocabulary::{PlanState, Role},
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{page, page_size, status::reason_for};
@@ -22,7 +23,7 @@ use crate::{
 const INBOX_ROWS: u32 = 200;
 const RECENT_ROWS: u32 = 10;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlanQuery {
     pub state: Option<PlanState>,

@@ -6,6 +6,7 @@ use contract::{
     view::{Page, ReceiptView},
     vocabulary::{PlanState, Role, SequelKind, Settlement, StepStatus, Verification},
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{page, page_size, status::stop_sentence};
@@ -15,7 +16,7 @@ use crate::{
     wording::{capital, label, lower},
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReceiptQuery {
     pub plan: Option<PlanId>,

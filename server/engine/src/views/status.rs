@@ -141,6 +141,7 @@ impl Engine {
                 .map(|(node, status)| step_progress(node, status, is_agent.then_some(&values)))
                 .collect(),
             last_receipt: progress.last_receipt,
+            trace_id: progress.trace.clone(),
         })
     }
 

@@ -1,0 +1,74 @@
+//! Every call of the JSON API. To add one, add its row: the handler's types give the rest of its OpenAPI entry.
+
+use axum::{Json, http::StatusCode};
+use contract::manifest::Manifest;
+
+use super::{
+    events, openapi, plans, service, session,
+    table::{Row, delete, get, post, put, under},
+    workspace,
+};
+
+pub fn all() -> Vec<Row> {
+    under("/api/v1/workspaces/{workspace}", of_workspace())
+        .chain(under("/api/v1/workspaces/{workspace}/plans/{plan}", of_plan()))
+        .chain(of_server())
+        .collect()
+}
+
+#[rustfmt::skip]
+fn of_workspace() -> Vec<Row> {
+    vec![
+        post("/plans", "propose", plans::propose, "Seal a proposal, or begin a draft"),
+        get("/plans", "listPlans", plans::list, "List plans, newest first"),
+        get("/inbox", "getInbox", workspace::inbox, "What needs the caller's attention"),
+        get("/receipts", "listReceipts", workspace::receipts, "List receipts"),
+        get("/events", "followWorkspace", events::of_workspace, "Follow the plans' changes of state").gives("text/event-stream"),
+        post("/stop", "stopWorkspace", workspace::stop, "Press the workspace's emergency stop"),
+        delete("/stop", "liftWorkspaceStop", workspace::lift_stop, "Lift the workspace's emergency stop"),
+        get("/directory", "getDirectory", workspace::directory, "People, agents and systems"),
+        put("/members", "setRole", workspace::set_role, "Change a person's role, or remove them"),
+        post("/agents/{agent}/stop", "stopAgent", workspace::stop, "Press an agent's emergency stop"),
+        delete("/agents/{agent}/stop", "liftAgentStop", workspace::lift_stop, "Lift an agent's emergency stop"),
+        put("/agents/{agent}/grant", "setGrant", workspace::set_grant, "Replace an agent's grant"),
+        delete("/agents/{agent}/grant", "revokeGrant", workspace::revoke_grant, "Revoke an agent's grant"),
+        put("/agents/{agent}/delegation", "delegate", workspace::delegate, "Set whom an agent acts for"),
+        delete("/agents/{agent}/delegation", "revokeDelegation", workspace::revoke_delegation, "Revoke an agent's delegation"),
+    ]
+}
+
+#[rustfmt::skip]
+fn of_plan() -> Vec<Row> {
+    vec![
+        get("", "getPlan", plans::status, "A plan's state, at once or after waiting for its end"),
+        get("/manifest", "getManifest", plans::manifest, "The manifest, whose bytes hash to the digest").and::<Json<Manifest>>(),
+        get("/provenance", "getProvenance", plans::provenance, "The plan as PROV-O").gives("application/ld+json"),
+        get("/review", "getReview", plans::review, "All that the review page shows"),
+        get("/events", "followPlan", events::of_plan, "Follow the plan's receipts").gives("text/event-stream").and::<StatusCode>(),
+        post("/steps", "addStep", plans::add_step, "Add a step to a draft: a read runs, an effect is only staged"),
+        post("/submit", "submit", plans::submit, "Seal a draft"),
+        post("/decisions", "decide", plans::decide, "Approve, reject or withdraw"),
+        post("/reassign", "reassign", plans::reassign, "Give the review to another owner"),
+        post("/revisions", "edit", plans::edit, "Replace the plan by an edited one"),
+        post("/attempts", "attempt", plans::attempt, "Run one approved step, where the agent drives"),
+        post("/stop", "stopPlan", plans::stop, "Stop or cancel the plan"),
+        post("/settle", "settle", plans::settle, "Settle an unconfirmed step"),
+        post("/undo", "undo", plans::undo, "Propose a plan that undoes this one"),
+        post("/rest", "proposeRest", plans::propose_rest, "Propose what this plan did not get to"),
+        post("/reveal", "reveal", plans::reveal, "Show withheld text, for a reason"),
+        post("/acknowledge", "acknowledge", plans::acknowledge, "Take an unfinished plan off the inbox"),
+    ]
+}
+
+#[rustfmt::skip]
+fn of_server() -> Vec<Row> {
+    vec![
+        post("/api/v1/session", "signIn", session::sign_in, "Sign in"),
+        get("/api/v1/session", "getSession", session::current, "Who is signed in"),
+        delete("/api/v1/session", "signOut", session::sign_out, "Sign out"),
+        get("/api/v1/schemas/{name}", "getSchema", service::schema, "The contract: proposal, manifest, receipt or vocabulary"),
+        get("/api/openapi.json", "getOpenApi", openapi::serve, "This document"),
+        get("/healthz", "checkHealth", service::health, "Answers while the server runs"),
+        get("/readyz", "checkReadiness", service::ready, "Answers while the database does"),
+    ]
+}
