@@ -47,6 +47,8 @@ words!(
     UnknownOperation = "unknown_operation",
     /// The record does not exist
     RecordNotFound = "not_found",
+    /// The system answered a read with an error
+    ReadRefused = "read_refused",
     /// The stated subject is not that of the records
     SubjectMismatch = "subject_mismatch",
     /// The plan exceeds a budget
@@ -100,9 +102,8 @@ impl Code {
             TooLarge => 413,
             DuplicateKey | UnsafeInteger | LimitExceeded | UnknownField | MissingField | InvalidValue
             | MissingTimeZone | DuplicateStep | UnknownStep | Cycle | InvalidReference | JoinRequired
-            | UnknownOperation | RecordNotFound | SubjectMismatch | OverBudget | NoReviewer | KeyReused => {
-                422
-            }
+            | UnknownOperation | RecordNotFound | ReadRefused | SubjectMismatch | OverBudget | NoReviewer
+            | KeyReused => 422,
             Throttled => 429,
             Internal => 500,
             Unavailable => 503,

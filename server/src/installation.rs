@@ -70,20 +70,27 @@ impl Installation {
         self.folder.join("workspaces").join(workspace.as_str())
     }
 
+    pub fn catalog_folder(&self, workspace: &WorkspaceId) -> PathBuf {
+        self.workspace_folder(workspace).join("catalogs")
+    }
+
+    pub fn catalog_files(&self, workspace: &WorkspaceId) -> Result<Vec<PathBuf>> {
+        let mut files = entries(&self.catalog_folder(workspace))?;
+        files.retain(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")));
+        Ok(files)
+    }
+
+    /// Those that have a folder.
+    pub fn workspaces(&self) -> Result<Vec<WorkspaceId>> {
+        let folders = entries(&self.folder.join("workspaces"))?.into_iter().filter(|folder| folder.is_dir());
+        Ok(folders.filter_map(|folder| folder.file_name()?.to_str()?.parse().ok()).collect())
+    }
+
     /// `secret` gives the value of an environment variable that a catalog names.
     pub fn setup(&self, workspace: &WorkspaceId, secret: impl Fn(&str) -> Option<String>) -> Result<Setup> {
         let folder = self.workspace_folder(workspace);
         let mut catalog = Catalog::default();
-        let mut files: Vec<PathBuf> = match fs::read_dir(folder.join("catalogs")) {
-            Ok(entries) => entries.map(|entry| entry.map(|entry| entry.path())).collect::<Result<_, _>>()?,
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            Err(error) => {
-                return Err(error).with_context(|| format!("cannot read {}/catalogs", folder.display()));
-            }
-        };
-        files.retain(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")));
-        files.sort();
-        for file in files {
+        for file in self.catalog_files(workspace)? {
             parse_file(&file, None, |text| catalog.add(CatalogFile::parse(text)?, &secret))?;
         }
         Ok(Setup {
@@ -92,6 +99,24 @@ impl Installation {
             settings: parse_file(&folder.join("settings.toml"), Some(""), Settings::parse)?,
         })
     }
+}
+
+/// In order. A folder that is absent has none.
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths: Vec<PathBuf> = match fs::read_dir(folder) {
+        Ok(entries) => entries.map(|entry| entry.map(|entry| entry.path())).collect::<Result<_, _>>()?,
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        Err(error) => return Err(error).with_context(|| format!("cannot read {}", folder.display())),
+    };
+    paths.sort();
+    Ok(paths)
+}
+
+/// The environment variable `name`, or else what the file named by `name_FILE` holds.
+pub fn secret(name: &str) -> Option<String> {
+    let from_file = || fs::read_to_string(std::env::var_os(format!("{name}_FILE"))?).ok();
+    let secret = std::env::var(name).ok().filter(|secret| !secret.is_empty()).or_else(from_file)?;
+    Some(secret.trim_start_matches('\u{feff}').trim().to_owned())
 }
 
 /// A file that is absent reads as `default`, if there is one.

@@ -34,6 +34,8 @@ pub struct Permitted {
     /// The record's version as the gate saw it, for a conditional write.
     pub version: Option<String>,
     pub approvers: Vec<PersonId>,
+    /// The addresses of the accountable owners, to whom replies go.
+    pub owners: Vec<String>,
 }
 
 impl std::ops::Deref for Permit {
@@ -92,6 +94,7 @@ pub fn decide(plan: &Sealed, vault: &Vault, step: &StepId, facts: &Facts) -> Res
     }
     let input = input::check(node, vault, facts.asked).map_err(stop)?;
     let approvers = approval::check(plan, step, facts)?;
+    facts.observed.unconfirmed_target.map_or(Ok(()), |cause| Err(stop(cause)))?;
     subjects(effect, facts).map_err(stop)?;
     evidence::check(plan, node, effect, facts)?;
     facts.observed.earlier_try.map_or(Ok(()), |cause| Err(stop(cause)))?;
@@ -99,6 +102,7 @@ pub fn decide(plan: &Sealed, vault: &Vault, step: &StepId, facts: &Facts) -> Res
     exposure(node, effect, facts).map_err(stop)?;
     budget(plan, node, facts).map_err(stop)?;
     approval::check_alike(plan, facts)?;
+    let owners = facts.standing.members.iter().filter(|member| effect.owners.contains(&member.id));
     Ok(Permit(Permitted {
         operation: node.operation.name.clone(),
         target: node.target.clone(),
@@ -106,6 +110,7 @@ pub fn decide(plan: &Sealed, vault: &Vault, step: &StepId, facts: &Facts) -> Res
         idempotency_key: idempotency_key(facts.plan, step),
         version: facts.observed.version.clone().filter(|_| effect.conditional),
         approvers,
+        owners: owners.map(|member| member.email.clone()).collect(),
     }))
 }
 

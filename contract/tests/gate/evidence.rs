@@ -186,6 +186,14 @@ fn another_effects_join_rule_excuses_reads_only_while_it_is_met() {
 }
 
 #[test]
+fn the_system_must_confirm_that_it_is_the_target() {
+    check(
+        "send",
+        &[("it is another", |w| w.observed.unconfirmed_target = Some(TargetChanged), Stops(TargetChanged))],
+    );
+}
+
+#[test]
 fn the_rest_of_a_plan_waits_until_the_earlier_try_is_ruled_out() {
     check("send", &[("it landed", |w| w.observed.earlier_try = Some(DoneEarlier), Stops(DoneEarlier))]);
 }

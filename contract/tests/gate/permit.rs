@@ -23,6 +23,7 @@ fn a_permit_holds_the_approved_call_and_the_version_just_read() {
     assert_eq!(Value::from(permit.input.clone()), json!({ "id": "renewal", "percent": 8 }));
     assert_eq!(permit.idempotency_key, "pl_1.update");
     assert_eq!(permit.version.as_deref(), Some("5"));
+    assert_eq!(permit.owners, ["olive@acme.example"]);
     assert_eq!(permit.approvers, ids::<_, Vec<_>>(&["olive"]));
 }
 

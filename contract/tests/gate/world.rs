@@ -111,6 +111,7 @@ impl World {
                 subjects: [(id("northwind"), Ok(subject))].into(),
                 version: Some("5".into()),
                 earlier_try: None,
+                unconfirmed_target: None,
             },
             asked: None,
             manifest,

@@ -25,7 +25,7 @@ use std::{
 
 pub use actions::*;
 pub use caller::Caller;
-pub use catalog::{Catalog, CatalogFile, SetupError};
+pub use catalog::{Catalog, CatalogFile, Import, SetupError};
 pub use clock::{Clock, random};
 pub use connectors::client as http_client;
 use contract::{

@@ -112,7 +112,7 @@ impl InWorkspace {
 pub async fn init(InitOptions { place, name, admin }: InitOptions) -> Result<()> {
     let installation = place.location.installation();
     installation.create()?;
-    let catalogs = installation.workspace_folder(&place.workspace).join("catalogs");
+    let catalogs = installation.catalog_folder(&place.workspace);
     std::fs::create_dir_all(&catalogs)?;
     let engine = open(&installation).await?;
     engine.create_workspace(&place.workspace, name.as_deref().unwrap_or(place.workspace.as_str())).await?;
@@ -120,7 +120,7 @@ pub async fn init(InitOptions { place, name, admin }: InitOptions) -> Result<()>
     engine.shut_down().await;
     if !place.json {
         print(format!(
-            "Next, put a catalog in {}, add people and an agent, and run `countersign serve`.",
+            "Next, run `countersign connect` or put a catalog in {}, add people and an agent, and run `countersign serve`.",
             catalogs.display()
         ))?;
     }

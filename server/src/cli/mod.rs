@@ -1,6 +1,7 @@
 //! The command line.
 
 mod accounts;
+mod connect;
 mod digest;
 mod policy;
 mod servers;
@@ -33,6 +34,8 @@ enum Command {
     Init(accounts::InitOptions),
     /// Start the server of an installation
     Serve(servers::ServeOptions),
+    /// Write the catalog of a system to connect, or check the catalogs
+    Connect(connect::Options),
     /// Add people and set their roles
     #[command(subcommand)]
     Person(accounts::PersonCommand),
@@ -86,7 +89,8 @@ pub async fn run() -> Result<ExitCode> {
     let filter =
         EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| "warn,countersign=info".into());
     tracing_subscriber::fmt()
-        .with_env_filter(filter)
+        // The MCP library logs whole messages, with their prose and their credentials.
+        .with_env_filter(filter.add_directive("rmcp=off".parse()?))
         // Otherwise a log on a full disk would panic whichever task wrote to it.
         .log_internal_errors(false)
         .with_writer(std::io::stderr)
@@ -96,6 +100,7 @@ pub async fn run() -> Result<ExitCode> {
         Command::Demo(options) => servers::demo(options).await?,
         Command::Serve(options) => servers::serve(options).await?,
         Command::Init(options) => accounts::init(options).await?,
+        Command::Connect(options) => return connect::run(options).await,
         Command::Person(command) => accounts::person(command).await?,
         Command::Agent(command) => accounts::agent(command).await?,
         Command::Policy(command) => return policy::run(command).await,

@@ -106,9 +106,7 @@ pub async fn serve(ServeOptions { location, listen, public_url, json }: ServeOpt
         .await
         .context("cannot open the database")?;
     for workspace in engine.workspaces().await? {
-        engine
-            .configure(&workspace, installation.setup(&workspace, |name| std::env::var(name).ok())?)
-            .await?;
+        engine.configure(&workspace, installation.setup(&workspace, crate::installation::secret)?).await?;
     }
     let (server, terminated) = (Server::start(listener, engine, url, None).await?, termination()?);
     if json {

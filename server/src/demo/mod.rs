@@ -74,7 +74,7 @@ impl RunningDemo {
             .context("cannot open the database")?;
         let workspace: WorkspaceId = cast::WORKSPACE.parse()?;
         // A policy, settings or a catalog in the demo's folder are honoured, so that they can be tried out.
-        let mut setup = installation.setup(&workspace, |name| std::env::var(name).ok())?;
+        let mut setup = installation.setup(&workspace, crate::installation::secret)?;
         setup.catalog = with_crm(setup.catalog, CRM_CATALOG, &crm_url, &crm_token)?;
         engine.configure(&workspace, setup).await?;
         let access = cast::assemble(&engine, &workspace, &secrets, url, crm_url).await?;

@@ -52,7 +52,7 @@ impl EndState<'_> {
         let record = match self.fetch(target, trace).await {
             Ok(record) => Some(record),
             Err(ReadError::NotFound) => None,
-            Err(ReadError::Forbidden | ReadError::Unavailable) => return None,
+            Err(_) => return None,
         };
         let id_in = |record: &Object, field: &str| record.get(field).and_then(RecordId::from_json);
         // Some systems answer for a merged record with the one that it became.

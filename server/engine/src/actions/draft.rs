@@ -274,6 +274,7 @@ fn failed_read(problem: &Problem) -> Option<Outcome> {
     match problem.code {
         Code::RecordNotFound => Some(Outcome::NotFound),
         Code::Forbidden => Some(Outcome::Forbidden),
+        Code::ReadRefused => Some(Outcome::Refused),
         Code::Unavailable => Some(Outcome::Unavailable),
         _ => None,
     }

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use connectors::{Connection, Route};
+use connectors::{Connection, Route, Tool};
 use contract::{
     ids::TargetId,
     json::Object,
     time::Span,
-    vocabulary::{EffectClass, Label, NodeKind, Recovery},
+    vocabulary::{EffectClass, Label, Recovery},
 };
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,11 @@ pub struct CatalogFile {
     pub records: BTreeMap<String, RecordKind>,
     #[serde(default)]
     pub templates: BTreeMap<String, TemplateEntry>,
+    #[serde(default)]
     pub operations: IndexMap<String, OperationEntry>,
+    /// The text that it was read from, in which faults are placed.
+    #[serde(skip)]
+    pub(super) source: String,
 }
 
 /// Which kind of record plans are about, and where it names its owner and its known contacts.
@@ -86,7 +90,9 @@ pub struct TemplateEntry {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OperationEntry {
-    pub kind: NodeKind,
+    pub kind: OperationKind,
+    /// What it does, for agents.
+    pub description: Option<String>,
     /// What it does, for people. `{subject}` stands for the account's name.
     pub sentence: Option<String>,
     /// The same for several at once, with `{count}`.
@@ -99,7 +105,8 @@ pub struct OperationEntry {
     /// Left out, an effect is irreversible.
     pub recovery: Option<Recovery>,
     pub channel: Option<String>,
-    pub http: Route,
+    pub http: Option<Route>,
+    pub mcp: Option<Tool>,
     /// The input field that names the record whose fields it sets.
     pub changes: Option<String>,
     /// The input field that names the record that it removes.
@@ -132,11 +139,33 @@ pub struct OperationEntry {
     pub label: Option<Label>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OperationKind {
+    Read,
+    Mutation,
+    Disclosure,
+    /// Nobody has said what it does, so it is taken for the worst.
+    Unclassified,
+}
+
+impl OperationKind {
+    pub fn is_effect(self) -> bool {
+        self != Self::Read
+    }
+
+    pub fn leaves(self) -> bool {
+        matches!(self, Self::Disclosure | Self::Unclassified)
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ReadBack {
-    /// Its path may name fields of the input and of the reply.
-    pub http: Route,
+    /// It may name fields of the input and of the reply.
+    pub http: Option<Route>,
+    /// A read, whose required fields are taken from the input and the reply.
+    pub call: Option<String>,
     /// Input fields that the system does not give back.
     #[serde(default)]
     pub ignore: BTreeSet<String>,
@@ -218,7 +247,7 @@ impl Field {
     }
 
     pub fn has_type(&self, name: &str) -> bool {
-        self.schema.get("type").is_some_and(|value| value == name)
+        self.schema.get("type").is_some_and(|types| contract::json::strings(types).contains(&name))
     }
 
     /// Whether a valid `value` of this field leaves no room for prose or personal data.
@@ -266,6 +295,18 @@ impl Field {
 }
 
 impl OperationEntry {
+    /// An unclassified tool could do anything, so it needs a manager and cannot be undone.
+    pub(super) fn assume_the_worst(&mut self) {
+        if self.kind == OperationKind::Unclassified {
+            self.effects.insert(EffectClass::Export);
+            self.recovery = Some(Recovery::Irreversible);
+            self.side_effects.push(
+                "Nobody has recorded what this tool does, so it may change things or send them anywhere."
+                    .to_owned(),
+            );
+        }
+    }
+
     pub fn recovery(&self) -> Recovery {
         self.recovery.unwrap_or(if self.kind.is_effect() {
             Recovery::Irreversible

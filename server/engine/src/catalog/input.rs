@@ -1,5 +1,6 @@
 //! Turns an agent's arguments into the ones that are shown, hashed and sent: defaults, normal forms, closed schemas.
 
+use connectors::CatalogFault;
 use contract::{
     json::{self, Object},
     problem::{Code, Problem, quote, use_one_of},
@@ -8,7 +9,7 @@ use contract::{
 use jsonschema::{PatternOptions, ValidationError, Validator, error::ValidationErrorKind};
 use serde_json::{Value, json};
 
-use super::{Field, FieldRole, Fields, SetupError};
+use super::{Field, FieldRole, Fields};
 
 pub struct Inputs {
     fields: Fields,
@@ -17,10 +18,11 @@ pub struct Inputs {
 
 impl Inputs {
     /// With a `whole` schema, its properties are added to `fields`.
-    pub fn compile(fields: &mut Fields, whole: Option<&str>) -> Result<Self, SetupError> {
+    pub fn compile(fields: &mut Fields, whole: Option<&str>) -> Result<Self, CatalogFault> {
         let mut root: Object = match whole {
-            Some(text) => serde_json::from_str(text)
-                .map_err(|error| SetupError(format!("input_schema is not a JSON object: {error}")))?,
+            Some(text) => serde_json::from_str(text).map_err(|error| {
+                CatalogFault::new("input_schema", format!("write a JSON object ({error})"))
+            })?,
             None => Object::new(),
         };
         let required = root.get("required").map(json::strings).unwrap_or_default();
@@ -51,7 +53,9 @@ impl Inputs {
             .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(100_000))
             .build(&root)
             .map_err(|error| {
-                SetupError(format!("the input's schema is not valid at `{}`: {error}", error.instance_path()))
+                let fault =
+                    format!("the input's schema is not valid at `{}`: {error}", error.instance_path());
+                CatalogFault::new(if whole.is_some() { "input_schema" } else { "input" }, fault)
             })?;
         Ok(Self { fields: fields.clone(), validator })
     }

@@ -1,9 +1,12 @@
 //! The catalog: the operator's account of each connected system. Nothing that bears on safety comes from the agent.
 
+mod calls;
 mod check;
 mod file;
+mod import;
 mod input;
 mod output;
+mod place;
 pub mod redact;
 pub mod template;
 
@@ -12,17 +15,20 @@ use std::{
     sync::Arc,
 };
 
-use connectors::{Lookup, Reader, Writer};
+use check::within;
+use connectors::{Call, CatalogFault, Lookup, Question, Reader, Source, Writer};
 use contract::{
     digest::Digest,
     ids::{OperationName, TargetId},
     json::Object,
     manifest::OperationRef,
     time::Span,
+    trace::TraceId,
 };
 pub use file::{
     CatalogFile, Field, FieldRole, Fields, OperationEntry, RecordKind, SubjectRule, TemplateEntry,
 };
+pub use import::Import;
 pub use input::Inputs;
 pub use output::Output;
 use serde_json::{Value, json};
@@ -59,53 +65,80 @@ pub struct Operation {
     pub id: OperationRef,
     pub entry: OperationEntry,
     pub inputs: Inputs,
+    pub call: Call,
     pub system: Arc<System>,
 }
 
 impl CatalogFile {
     pub fn parse(text: &str) -> Result<Self, SetupError> {
-        toml::from_str(text).map_err(|error| SetupError(error.to_string()))
+        let file: Self = toml::from_str(text).map_err(|error| SetupError(error.to_string()))?;
+        Ok(Self { source: text.to_owned(), ..file })
     }
 }
 
 impl Catalog {
-    /// Checks a file and connects to its system. `secret` gives the value of an environment variable.
+    /// Checks a file and connects to its system. `secret` gives the value of a variable that it names.
     pub fn add(
         &mut self,
         mut file: CatalogFile,
         secret: impl Fn(&str) -> Option<String>,
     ) -> Result<(), SetupError> {
-        if self.systems.iter().any(|system| system.id == file.id) {
-            return Err(SetupError(format!(
-                "another catalog also has the id `{}`; give each its own",
-                file.id
-            )));
-        }
+        self.add_checked(&mut file, &secret).map_err(|fault| place::located(&file.source, &fault))
+    }
+
+    fn add_checked(&mut self, file: &mut CatalogFile, secret: Source) -> Result<(), CatalogFault> {
+        check::require(self.systems.iter().all(|system| system.id != file.id), "id", || {
+            format!("another catalog also has the id `{}`; give each its own", file.id)
+        })?;
         let mut inputs = Vec::new();
         for (tool, entry) in &mut file.operations {
-            let place = |SetupError(fault)| SetupError(format!("operations.{tool}: {fault}"));
-            check::keywords(entry.input.iter().chain(entry.output.iter().flatten())).map_err(place)?;
-            if entry.templated {
-                template::add_fields(&mut entry.input);
-            }
-            inputs.push(Inputs::compile(&mut entry.input, entry.input_schema.as_deref()).map_err(place)?);
+            inputs.push(entry.prepare().map_err(within("operations", tool))?);
         }
-        check::references(&file)?;
-        let system = Arc::new(System::connect(&file, secret)?);
-        for ((tool, entry), inputs) in file.operations.iter().zip(inputs) {
+        check::references(file)?;
+        let call = |(tool, entry): (&String, _)| calls::of(file, entry).map_err(within("operations", tool));
+        let calls = file.operations.iter().map(call).collect::<Result<Vec<_>, _>>()?;
+        let system = Arc::new(System::connect(file, &calls, secret)?);
+        for (((tool, entry), inputs), call) in file.operations.iter().zip(inputs).zip(calls) {
             let name: OperationName = format!("{}.{tool}", file.id).parse().map_err(|_| {
-                SetupError(format!(
-                    "operations.{tool}: use only letters, digits, `_`, `-` and `.` in names and in `id`"
-                ))
+                CatalogFault::new(
+                    format!("operations.{tool}"),
+                    "use only letters, digits, `_`, `-` and `.` in names and in `id`",
+                )
             })?;
-            let id = OperationRef { revision: revision(&name, entry, &file), name: name.clone() };
+            let id = OperationRef { revision: revision(&name, entry, file), name: name.clone() };
             self.operations.insert(
                 name,
-                Arc::new(Operation { id, entry: entry.clone(), inputs, system: system.clone() }),
+                Arc::new(Operation { id, entry: entry.clone(), inputs, call, system: system.clone() }),
             );
         }
         self.systems.push(system);
         Ok(())
+    }
+
+    /// Adds a file, then tries its system without changing anything. Gives what was shown to work, or every fault.
+    pub async fn add_and_try(
+        &mut self,
+        file: CatalogFile,
+        secret: impl Fn(&str) -> Option<String>,
+        trace: &TraceId,
+    ) -> Result<String, Vec<SetupError>> {
+        let (source, id) = (file.source.clone(), file.id.clone());
+        self.add(file, secret).map_err(|error| vec![error])?;
+        let own = self.operations().filter(|operation| operation.system.id == id);
+        let calls: Vec<_> = own.map(|operation| (operation.id.name.tool(), &operation.call)).collect();
+        let Some(system) = self.systems.last() else { return Err(Vec::new()) };
+        let found = system.reader.check(&calls, trace).await;
+        found.map_err(|faults| faults.iter().map(|fault| place::located(&source, fault)).collect())
+    }
+
+    /// The system whose accounts a plan over `operations` is about. One that has none, such as a mail
+    /// server, relies on the first that has.
+    pub fn system_of_subjects<'a>(
+        &'a self,
+        operations: impl Iterator<Item = &'a OperationName>,
+    ) -> Option<&'a System> {
+        let own = operations.filter_map(|name| Some(&self.operations.get(name)?.system));
+        own.chain(&self.systems).find(|system| system.subject.is_some()).map(AsRef::as_ref)
     }
 
     pub fn operation(&self, name: &str) -> Option<&Arc<Operation>> {
@@ -128,6 +161,18 @@ impl Catalog {
     pub fn is_term(&self, text: &str) -> bool {
         let text = text.to_lowercase().replace('_', " ");
         self.systems.iter().any(|system| system.terms.contains(&text))
+    }
+}
+
+impl OperationEntry {
+    fn prepare(&mut self) -> Result<Inputs, CatalogFault> {
+        check::keywords("input", self.input.iter())?;
+        check::keywords("output", self.output.iter().flatten())?;
+        self.assume_the_worst();
+        if self.templated {
+            template::add_fields(&mut self.input);
+        }
+        Inputs::compile(&mut self.input, self.input_schema.as_deref())
     }
 }
 
@@ -155,42 +200,35 @@ fn revision(name: &OperationName, entry: &OperationEntry, file: &CatalogFile) ->
         .filter_map(|field| field.record.as_ref())
         .chain(file.subject.iter().map(|rule| &rule.record));
     let records: BTreeMap<_, _> = kinds.map(|kind| (kind, file.records.get(kind))).collect();
-    Digest::of_json(&json!([name, entry, file.connection, file.action_log, file.subject, records]))
+    let read_back = entry.read_back.as_ref().and_then(|back| file.operations.get(back.call.as_ref()?));
+    Digest::of_json(&json!([name, entry, read_back, file.connection, file.action_log, file.subject, records]))
 }
 
 impl System {
-    fn connect(file: &CatalogFile, secret: impl Fn(&str) -> Option<String>) -> Result<Self, SetupError> {
-        let token = file.connection.token_env.as_deref().map(|variable| {
-            let token =
-                secret(variable).map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
-            token.ok_or_else(|| {
-                SetupError(format!("connection.token_env: set the environment variable {variable}"))
-            })
-        });
+    fn connect(file: &CatalogFile, calls: &[Call], secret: Source) -> Result<Self, CatalogFault> {
         let (mut reads, mut writes) = (HashMap::new(), HashMap::new());
-        reads.extend(file.action_log.iter().map(|log| (Lookup::ActionLog, log.http.clone())));
-        for (tool, entry) in &file.operations {
-            reads.extend(
-                entry.read_back.iter().map(|back| (Lookup::ReadBack(tool.clone()), back.http.clone())),
-            );
+        let question = |call| Question { call, takes: None };
+        reads.extend(
+            file.action_log
+                .iter()
+                .map(|log| (Lookup::ActionLog, question(Call::Http(log.http.clone().into())))),
+        );
+        for ((tool, entry), call) in file.operations.iter().zip(calls) {
+            let read_back = calls::read_back(file, entry).map_err(within("operations", tool))?;
+            reads.extend(read_back.map(|question| (Lookup::ReadBack(tool.clone()), question)));
             if entry.kind.is_effect() {
-                writes.insert(tool.clone(), entry.http.clone());
+                writes.insert(tool.clone(), call.clone());
             } else {
-                reads.insert(Lookup::Read(tool.clone()), entry.http.clone());
+                reads.insert(Lookup::Read(tool.clone()), question(call.clone()));
             }
         }
         let (reader, writer) =
-            connectors::connect(&file.connection, token.transpose()?, file.target.clone(), reads, writes)
-                .map_err(|error| SetupError(error.to_string()))?;
+            connectors::connect(&file.connection, secret, file.target.clone(), reads, writes)?;
         let choices = (file.operations.values().flat_map(|entry| entry.input.values()))
             .flat_map(|field| field.keyword("enum").map(contract::json::strings).unwrap_or_default());
         let terms = file.terms.iter().map(String::as_str).chain(choices);
         let template = |(id, entry): (&String, &TemplateEntry)| {
-            Ok((
-                id.clone(),
-                Template::compile(entry.clone())
-                    .map_err(|fault| SetupError(format!("templates.{id}: {fault}")))?,
-            ))
+            Ok((id.clone(), Template::compile(entry.clone()).map_err(within("templates", id))?))
         };
         Ok(Self {
             id: file.id.clone(),
@@ -201,7 +239,7 @@ impl System {
             log: file.action_log.clone(),
             subject: file.subject.clone(),
             records: file.records.clone(),
-            templates: file.templates.iter().map(template).collect::<Result<_, SetupError>>()?,
+            templates: file.templates.iter().map(template).collect::<Result<_, CatalogFault>>()?,
             terms: terms.map(|term| term.to_lowercase().replace('_', " ")).collect(),
             reader,
             writer,

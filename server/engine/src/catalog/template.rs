@@ -1,5 +1,6 @@
 //! Message templates: the operator's words around slots that can hold no prose.
 
+use connectors::CatalogFault;
 use contract::{
     json::{self, Object},
     problem::{Code, Problem, use_one_of},
@@ -7,7 +8,7 @@ use contract::{
 };
 use serde_json::{Value, json};
 
-use super::{Field, Fields, Inputs, SetupError, System, TemplateEntry, check};
+use super::{Field, Fields, Inputs, System, TemplateEntry, check};
 use crate::wording;
 
 /// The input fields of a templated operation.
@@ -36,15 +37,16 @@ pub(super) fn add_fields(fields: &mut Fields) {
 }
 
 impl Template {
-    pub(super) fn compile(mut entry: TemplateEntry) -> Result<Self, SetupError> {
-        check::keywords(entry.slots.iter())?;
+    pub(super) fn compile(mut entry: TemplateEntry) -> Result<Self, CatalogFault> {
+        check::keywords("slots", entry.slots.iter())?;
         for (name, slot) in &mut entry.slots {
             let is_bounded = ["number", "integer", "boolean"].iter().any(|kind| slot.has_type(kind))
                 || (slot.has_type("string") && slot.record.is_none() && slot.bounds(&json!("")));
             if !is_bounded {
-                return Err(SetupError(format!(
-                    "slot `{name}` could hold prose; make it a number, a date or an `enum`"
-                )));
+                return Err(CatalogFault::new(
+                    format!("slots.{name}"),
+                    format!("slot `{name}` could hold prose; make it a number, a date or an `enum`"),
+                ));
             }
             slot.required = true;
         }
@@ -52,7 +54,7 @@ impl Template {
             .chain(parts(&entry.body))
             .find(|(name, is_slot)| *is_slot && !entry.slots.contains_key(*name))
         {
-            return Err(SetupError(format!("the text has {{{name}}}, but there is no `slots.{name}`")));
+            return Err(CatalogFault::new("body", format!("the text has {{{name}}}; add `slots.{name}`")));
         }
         Ok(Self { slots: Inputs::compile(&mut entry.slots, None)?, entry })
     }

@@ -20,7 +20,7 @@ use super::Run;
 use crate::{
     Setup,
     catalog::Operation,
-    seal::fetch::{Fetcher, READS_AT_ONCE, Record},
+    seal::fetch::{Fetcher, Miss, READS_AT_ONCE, Record},
 };
 
 /// In a plan with more reads than an effect lists, the others are repeated once this has passed.
@@ -55,11 +55,9 @@ impl Run {
             .map(|read| async move { (read.id.clone(), self.repeat(setup, fetcher, read, grant).await) });
         let records =
             effect.records.iter().map(|record| fetcher.record(&operation.system, &record.kind, &record.id));
+        let system = setup.catalog.system_of_subjects(sealed.nodes.iter().map(|node| &node.operation.name));
+        let system = system.unwrap_or(&operation.system);
         let subjects = effect.subjects.iter().map(|id| async move {
-            // A system without subjects of its own, such as a mail server, relies on the one that has them.
-            let systems = std::iter::once(&operation.system).chain(setup.catalog.systems());
-            let system =
-                systems.into_iter().find(|system| system.subject.is_some()).unwrap_or(&operation.system);
             (
                 id.clone(),
                 fetcher.subject(system, id).await.map(|(_, subject)| subject).map_err(|miss| miss.cause()),
@@ -75,6 +73,9 @@ impl Run {
             ..Observed::default()
         };
         let target = &operation.system.reader;
+        // Last, so that little time is left between this and the write.
+        let confirmed = target.confirm(&operation.call, true, &self.plan.progress.trace).await;
+        observed.unconfirmed_target = confirmed.err().map(|error| Miss::Failed(error).cause());
         if let Some(earlier) = sealed
             .sequel
             .as_ref()
@@ -85,7 +86,7 @@ impl Run {
                 {
                     Ok(_) => Some(Cause::DoneEarlier),
                     Err(ReadError::NotFound) => None,
-                    Err(ReadError::Forbidden | ReadError::Unavailable) => Some(Cause::TargetUnavailable),
+                    Err(_) => Some(Cause::TargetUnavailable),
                 };
         }
         let mut snapshot = None;

@@ -20,7 +20,10 @@ impl Miss {
     pub fn outcome(self) -> Outcome {
         match self {
             Self::Failed(ReadError::NotFound) | Self::AnotherRecord => Outcome::NotFound,
-            Self::Failed(ReadError::Forbidden) => Outcome::Forbidden,
+            Self::Failed(ReadError::Forbidden | ReadError::OtherTarget | ReadError::Redefined) => {
+                Outcome::Forbidden
+            }
+            Self::Failed(ReadError::Rejected) => Outcome::Refused,
             Self::Failed(ReadError::Unavailable) => Outcome::Unavailable,
         }
     }
@@ -89,6 +92,9 @@ impl Run {
                 );
                 let (tries, cause) = match miss.outcome() {
                     Outcome::Unavailable => (self.tries(&node.id) + 1, Cause::TargetUnavailable),
+                    _ if matches!(miss, Miss::Failed(ReadError::OtherTarget | ReadError::Redefined)) => {
+                        (MOST_TRIES, miss.cause())
+                    }
                     _ => (MOST_TRIES, Cause::TargetRefused),
                 };
                 self.try_later(&mut ledger, &node.id, tries, back_off(tries), Stop::at(&node.id, cause));

@@ -50,20 +50,19 @@ impl Run {
             .retain(|field, _| !read_back.ignore.contains(field) && entry.changes.as_ref() != Some(field));
         let mut protected = self.kept(Slot::snapshot(&node.id));
         protected.retain(|field, _| entry.protected.contains(field) && !input.contains_key(field));
-        let locator = if read_back.http.fields().all(|field| input.contains_key(field)) {
+        let lookup = Lookup::ReadBack(node.operation.name.tool().to_owned());
+        let locator = if operation.system.reader.takes(&lookup).iter().all(|field| input.contains_key(field))
+        {
             Locator::Known(input)
         } else if operation.system.reader.offers(&Lookup::ByKey) {
             Locator::ByKey(input, idempotency_key(&self.plan.id, &node.id))
         } else {
             // Only the reply can say where a new record is. It says nothing else, and never overrides the input.
-            let mut place: Object = self.kept(Slot::reply(&node.id)).into_iter().chain(input).collect();
-            place.retain(|name, _| read_back.http.fields().any(|field| field == name));
-            Locator::Known(place)
+            Locator::Known(self.kept(Slot::reply(&node.id)).into_iter().chain(input).collect())
         };
         let as_passed_on = Box::new(move |record: &Object| {
             read.map(|read| read.entry.output_of(record).whole()).unwrap_or_default()
         });
-        let lookup = Lookup::ReadBack(node.operation.name.tool().to_owned());
         Some(EndState {
             lookup,
             locator,

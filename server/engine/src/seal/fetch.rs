@@ -65,7 +65,11 @@ impl Miss {
     pub fn cause(self) -> Cause {
         match self {
             Self::Failed(ReadError::NotFound) => Cause::RecordGone,
-            Self::Failed(ReadError::Forbidden | ReadError::Unavailable) => Cause::TargetUnavailable,
+            Self::Failed(ReadError::Forbidden | ReadError::Rejected | ReadError::Unavailable) => {
+                Cause::TargetUnavailable
+            }
+            Self::Failed(ReadError::OtherTarget) => Cause::TargetChanged,
+            Self::Failed(ReadError::Redefined) => Cause::ToolChanged,
             Self::AnotherRecord => Cause::RecordReplaced,
         }
     }
@@ -96,6 +100,11 @@ impl<'a> Fetcher<'a> {
             }))
         };
         answer.get_or_init(ask).await.clone()
+    }
+
+    /// Whether an effect's system is the catalog's target, and still defines it as pinned.
+    pub async fn confirm(&self, operation: &Operation) -> Result<(), Miss> {
+        operation.system.reader.confirm(&operation.call, false, self.trace).await.map_err(Miss::Failed)
     }
 
     pub async fn record(&self, system: &System, kind: &str, id: &RecordId) -> Result<Record, Miss> {

@@ -167,7 +167,7 @@ impl<'a> Builder<'a> {
                 Sensitivity::Private
             }
             Some(FieldRole::Recipient) => Sensitivity::Identity,
-            _ if kind == NodeKind::Disclosure => Sensitivity::Outgoing,
+            _ if kind.leaves() => Sensitivity::Outgoing,
             _ => Sensitivity::Internal,
         }
     }
@@ -255,11 +255,7 @@ impl<'a> Builder<'a> {
             deduplicated: arguments.operation.system.deduplicates,
             verifiable: entry.is_verifiable(),
         };
-        node.detail = if entry.kind == NodeKind::Disclosure {
-            Detail::Disclosure(effect)
-        } else {
-            Detail::Mutation(effect)
-        };
+        node.detail = if entry.kind.leaves() { Detail::Disclosure(effect) } else { Detail::Mutation(effect) };
         node.effects = arguments.classes();
         node.budget = Budget {
             effects: node.effects.iter().map(|class| (*class, 1)).collect(),

@@ -12,7 +12,7 @@ use contract::{
 use super::resolve::{Call, Resolved, Resolver, outside_grant, unreadable};
 use crate::{
     Result,
-    catalog::Operation,
+    catalog::System,
     store::{Db, people},
 };
 
@@ -40,14 +40,26 @@ impl Parties {
     ) -> Result<Self, Problem> {
         let mut parties = Self::default();
         let calls = || steps.iter().filter_map(|(step, resolved)| Some((*step, resolved.call()?)));
+        let catalog = &resolver.setup.catalog;
+        let accounts = catalog.system_of_subjects(calls().map(|(_, call)| &call.arguments.operation.id.name));
         for (step, call) in calls() {
+            let system = &call.arguments.operation.system;
+            // Two systems may use one id for different accounts.
+            if let Some(other) =
+                accounts.filter(|accounts| system.subject.is_some() && accounts.id != system.id)
+            {
+                let detail =
+                    format!("This plan concerns accounts in both {} and {}.", other.name, system.name);
+                return Err(step
+                    .blame(Code::SubjectMismatch.because(detail, "Give each a plan of its own."), "/call"));
+            }
             for subject in call.subjects() {
-                parties.add(resolver, step, &call.arguments.operation, subject).await?;
+                parties.add(resolver, step, accounts.unwrap_or(system), subject).await?;
             }
         }
         let has_records = !parties.subjects.is_empty();
         for (step, call) in calls() {
-            parties.place_recipients(resolver, step, call, has_records).await?;
+            parties.place_recipients(resolver, step, call, accounts, has_records).await?;
         }
         for (step, call) in calls().filter(|(_, call)| call.arguments.operation.entry.kind.is_effect()) {
             let subjects = parties.subjects_of(call);
@@ -83,15 +95,15 @@ impl Parties {
         &mut self,
         resolver: &Resolver<'_>,
         step: &Step,
-        operation: &Operation,
+        system: &System,
         id: &RecordId,
     ) -> Result<(), Problem> {
         if self.subjects.contains_key(id) {
             return Ok(());
         }
-        let found = resolver.fetcher.subject(&operation.system, id).await;
+        let found = resolver.fetcher.subject(system, id).await;
         let (name, subject) = found
-            .map_err(|miss| step.blame(unreadable(miss, operation, &format!("account `{id}`")), "/input"))?;
+            .map_err(|miss| step.blame(unreadable(miss, system, &format!("account `{id}`")), "/input"))?;
         self.subjects.insert(id.clone(), Party { name: name.unwrap_or_else(|| id.to_string()), subject });
         Ok(())
     }
@@ -102,17 +114,18 @@ impl Parties {
         resolver: &Resolver<'_>,
         step: &Step,
         call: &Call,
+        accounts: Option<&System>,
         has_records: bool,
     ) -> Result<(), Problem> {
-        let operation = &call.arguments.operation;
+        let system = accounts.unwrap_or(&call.arguments.operation.system);
         let addresses: Vec<String> = call.arguments.recipients().collect();
         for address in addresses {
             if self.subjects.values().any(|party| party.subject.contacts.contains(&address)) {
                 continue;
             }
-            let found = resolver.fetcher.subject_of_address(&operation.system, &address).await;
+            let found = resolver.fetcher.subject_of_address(system, &address).await;
             match found
-                .map_err(|miss| step.blame(unreadable(miss, operation, "a recipient's account"), "/input"))?
+                .map_err(|miss| step.blame(unreadable(miss, system, "a recipient's account"), "/input"))?
             {
                 Some(id) if !resolver.grant.allows_subject(&id) => {
                     return Err(step.blame(
@@ -123,7 +136,7 @@ impl Parties {
                 Some(id) => {
                     self.reached
                         .extend((has_records && !self.subjects.contains_key(&id)).then(|| id.clone()));
-                    self.add(resolver, step, operation, &id).await?;
+                    self.add(resolver, step, system, &id).await?;
                 }
                 None => self.has_stranger = true,
             }

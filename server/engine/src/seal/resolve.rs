@@ -19,7 +19,10 @@ use super::{
     arguments::{Arguments, Known, KnownSteps},
     fetch::{Fetched, Fetcher, Miss, READS_AT_ONCE, Record},
 };
-use crate::{Setup, catalog::Operation};
+use crate::{
+    Setup,
+    catalog::{Operation, System},
+};
 
 pub enum Resolved {
     /// Without an output where it runs in its turn. The rules are those that permit it.
@@ -98,8 +101,10 @@ impl Call {
     }
 }
 
-pub fn unreadable(miss: Miss, operation: &Operation, what: &str) -> Problem {
-    let system = &operation.system.name;
+const ASK_FOR_A_CHECK: &str = "Ask an admin to run `countersign connect --check`.";
+
+pub fn unreadable(miss: Miss, system: &System, what: &str) -> Problem {
+    let system = &system.name;
     match miss {
         Miss::Failed(ReadError::NotFound) => Code::RecordNotFound
             .because(format!("{system} has no {what}."), "Check the id, or search for the record first."),
@@ -110,6 +115,18 @@ pub fn unreadable(miss: Miss, operation: &Operation, what: &str) -> Problem {
         Miss::Failed(ReadError::Forbidden) => Code::Forbidden.because(
             format!("{system} does not let Countersign read {what}."),
             "Ask an admin to check its credentials.",
+        ),
+        Miss::Failed(ReadError::Rejected) => Code::ReadRefused.because(
+            format!("{system} answered this read with an error."),
+            "Check the arguments against the operation's description. The same call would fail again.",
+        ),
+        Miss::Failed(ReadError::OtherTarget) => Code::Forbidden.because(
+            format!("Countersign's credential belongs to another {system} than the one it was set up for."),
+            ASK_FOR_A_CHECK,
+        ),
+        Miss::Failed(ReadError::Redefined) => Code::Forbidden.because(
+            format!("{system} has changed or removed a tool that this step needs, since it was reviewed."),
+            ASK_FOR_A_CHECK,
         ),
         Miss::Failed(ReadError::Unavailable) => Code::Unavailable.because(
             format!("{system} did not answer when asked for {what}."),
@@ -223,6 +240,10 @@ impl Resolver<'_> {
                     "/compensates",
                 ));
             }
+            let confirmed = self.fetcher.confirm(operation).await;
+            confirmed.map_err(|miss| {
+                step.blame(unreadable(miss, &operation.system, "its own description"), "/call")
+            })?;
             let records = self.records(step, &arguments).await?;
             return Ok(Resolved::Effect(Call { arguments, records }));
         }
@@ -258,8 +279,8 @@ impl Resolver<'_> {
             return Ok(Resolved::Read(call, pinned, judgement.rules));
         }
         let fetched = self.fetcher.read(operation, &call.arguments.values).await;
-        let fetched =
-            fetched.map_err(|miss| step.blame(unreadable(miss, operation, "such a record"), "/input"))?;
+        let fetched = fetched
+            .map_err(|miss| step.blame(unreadable(miss, &operation.system, "such a record"), "/input"))?;
         Ok(Resolved::Read(call, Some(operation.served(&fetched, self.grant).into()), judgement.rules))
     }
 
@@ -284,7 +305,7 @@ impl Resolver<'_> {
                     })?;
                 let record = self.fetcher.record(&operation.system, kind, &id).await;
                 let record = record.map_err(|miss| {
-                    blame(unreadable(miss, operation, &format!("{kind} {}", quote(id.as_str()))))
+                    blame(unreadable(miss, &operation.system, &format!("{kind} {}", quote(id.as_str()))))
                 })?;
                 if self.grant.subjects.is_some()
                     && !record.subject.as_ref().is_some_and(|subject| self.grant.allows_subject(subject))

@@ -10,7 +10,7 @@ use contract::{
     problem::{Code, Problem},
     proposal::Step,
     time::Timestamp,
-    vocabulary::{EdgeKind, EffectClass, Label, NodeKind, Requirement},
+    vocabulary::{EdgeKind, EffectClass, Label, Requirement},
 };
 
 use super::{
@@ -120,7 +120,7 @@ pub fn analyse(found: &Findings) -> Result<Analysis, Problem> {
 fn facts(found: &Findings, step: &Step, call: &Call, trails: &Trails) -> Facts {
     let arguments = &call.arguments;
     let entry = &arguments.operation.entry;
-    let leaves = entry.kind == NodeKind::Disclosure;
+    let leaves = entry.kind.leaves();
     let (private_exposure, edited) = (found.exposed.is_private(), found.edited.get(&step.id));
     let is_edited = |field: &String| edited.is_some_and(|edited| edited.contains(field));
     let stays_private = |field: &String| {
@@ -249,7 +249,7 @@ fn require_joins(steps: &[(&Step, Resolved)]) -> Result<(), Problem> {
     let mut leads_to_customer = HashSet::new();
     for (step, resolved) in steps.iter().rev() {
         let faces_customer = matches!(resolved, Resolved::Effect(Call { arguments, .. })
-            if arguments.operation.entry.kind == NodeKind::Disclosure || arguments.classes().contains(&EffectClass::Commitment));
+            if arguments.operation.entry.kind.leaves() || arguments.classes().contains(&EffectClass::Commitment));
         if !faces_customer && !leads_to_customer.contains(&step.id) {
             continue;
         }

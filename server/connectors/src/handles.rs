@@ -1,0 +1,159 @@
+//! The two handles on a system, whichever connector reaches it.
+
+use std::{collections::HashMap, sync::Arc};
+
+use contract::{gate::Permit, ids::TargetId, json::Object, trace::TraceId};
+
+use crate::{
+    Call, CatalogFault, Connection, Kind, Mail, Mailer, ReadError, Reply, Sent, Source, http::Http, mcp::Mcp,
+};
+
+/// A way to ask a system something.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Lookup {
+    /// A read operation, by its name within the system.
+    Read(String),
+    /// The result of an effect, by the effect's name.
+    ReadBack(String),
+    /// The reply that the system stored under an idempotency key.
+    ByKey,
+    ActionLog,
+}
+
+/// A call that changes nothing.
+pub struct Question {
+    pub call: Call,
+    /// A read-back is handed all that is known of an effect, and takes only these fields.
+    pub takes: Option<Vec<String>>,
+}
+
+enum Link {
+    Http(Box<Http>),
+    Mcp(Box<Mcp>),
+    Smtp(Box<Mailer>),
+}
+
+#[derive(Clone)]
+pub struct Reader {
+    link: Arc<Link>,
+    target: TargetId,
+    questions: Arc<HashMap<Lookup, Question>>,
+}
+
+pub struct Writer {
+    link: Arc<Link>,
+    target: TargetId,
+    calls: HashMap<String, Call>,
+}
+
+/// Nothing is called, and no process started, until a handle is used.
+pub fn connect(
+    connection: &Connection,
+    source: Source,
+    target: TargetId,
+    mut questions: HashMap<Lookup, Question>,
+    writes: HashMap<String, Call>,
+) -> Result<(Reader, Writer), CatalogFault> {
+    connection.refuse_foreign_keys()?;
+    let link = Arc::new(match connection.kind {
+        Kind::Http => Link::Http(Http::new(connection, source)?.into()),
+        Kind::Mcp => Link::Mcp(Mcp::new(connection, source)?.into()),
+        Kind::Smtp => Link::Smtp(Mailer::new(connection, source)?.into()),
+    });
+    if let Some(route) = connection.find_by_key.clone() {
+        questions.insert(Lookup::ByKey, Question { call: Call::Http(route.into()), takes: None });
+    }
+    let reader = Reader { link: link.clone(), target: target.clone(), questions: Arc::new(questions) };
+    Ok((reader, Writer { link, target, calls: writes }))
+}
+
+impl Reader {
+    pub fn offers(&self, lookup: &Lookup) -> bool {
+        self.questions.contains_key(lookup)
+    }
+
+    /// The fields that a read-back needs.
+    pub fn takes(&self, lookup: &Lookup) -> &[String] {
+        self.questions.get(lookup).and_then(|question| question.takes.as_deref()).unwrap_or_default()
+    }
+
+    /// The reply that the system stored under an idempotency key.
+    pub async fn by_key(&self, key: &str, trace: &TraceId) -> Result<Reply, ReadError> {
+        self.read(&Lookup::ByKey, &Object::from_iter([("key".to_owned(), key.into())]), trace).await
+    }
+
+    pub async fn read(&self, lookup: &Lookup, input: &Object, trace: &TraceId) -> Result<Reply, ReadError> {
+        let question = self.questions.get(lookup).ok_or(ReadError::Unavailable)?;
+        let mut input = input.clone();
+        input.retain(|field, _| question.takes.as_ref().is_none_or(|takes| takes.contains(field)));
+        // Asked without them, a system might answer with some other record.
+        if question.takes.as_ref().is_some_and(|takes| takes.len() > input.len()) {
+            return Err(ReadError::NotFound);
+        }
+        match (&*self.link, &question.call) {
+            (Link::Http(http), Call::Http(route)) => {
+                http.confirm(&self.target, false, trace).await?;
+                http.read(route, &input, trace).await
+            }
+            (Link::Mcp(mcp), Call::Tool(tool)) => mcp.read(tool, &input, trace).await,
+            _ => Err(ReadError::Unavailable),
+        }
+    }
+
+    /// Whether `call` would reach the catalog's target, and the tool as it was pinned.
+    /// Unless `afresh`, an answer that the system gave earlier may stand.
+    pub async fn confirm(&self, call: &Call, afresh: bool, trace: &TraceId) -> Result<(), ReadError> {
+        match (&*self.link, call) {
+            (Link::Http(http), Call::Http(_)) => http.confirm(&self.target, afresh, trace).await,
+            (Link::Mcp(mcp), Call::Tool(tool)) => mcp.confirm(tool, afresh).await,
+            (Link::Smtp(_), Call::Mail) => Ok(()),
+            _ => Err(ReadError::Unavailable),
+        }
+    }
+
+    /// Tries the address and the credential, and holds `calls` against the system. It changes nothing.
+    /// Gives what was shown to work, or every fault.
+    pub async fn check(&self, calls: &[(&str, &Call)], trace: &TraceId) -> Result<String, Vec<CatalogFault>> {
+        let mcp = match &*self.link {
+            Link::Http(http) => return http.check(&self.target, trace).await.map_err(|fault| vec![fault]),
+            Link::Smtp(mailer) => return mailer.check().await.map_err(|fault| vec![fault]),
+            Link::Mcp(mcp) => mcp,
+        };
+        let offered = mcp.definitions().await.map_err(|fault| vec![fault])?;
+        let fault = |(name, call): &(&str, &Call)| {
+            let Call::Tool(tool) = call else { return None };
+            let fault = match offered.iter().find(|offered| offered.name == tool.tool) {
+                Some(offered) if offered.sets_headers => {
+                    "it copies input into HTTP headers; remove it".to_owned()
+                }
+                Some(offered) if offered.pin == tool.pin => return None,
+                Some(offered) => format!(
+                    "the server has changed this tool; review it with `countersign connect --print`, then pin \"{}\"",
+                    offered.pin
+                ),
+                None => "the server no longer has this tool; remove the operation".to_owned(),
+            };
+            Some(CatalogFault::new(format!("operations.{name}.mcp"), fault))
+        };
+        let faults: Vec<_> = calls.iter().filter_map(fault).collect();
+        let summary = format!(
+            "The server has {} tools, and the {} in this file are as pinned.",
+            offered.len(),
+            calls.len()
+        );
+        if faults.is_empty() { Ok(summary) } else { Err(faults) }
+    }
+}
+
+impl Writer {
+    /// Calls the system once.
+    pub async fn write(&self, permit: Permit, trace: &TraceId) -> Sent {
+        match (&*self.link, self.calls.get(permit.operation.tool()).filter(|_| permit.target == self.target))
+        {
+            (Link::Http(http), Some(Call::Http(route))) => http.write(route, &permit, trace).await,
+            (Link::Mcp(mcp), Some(Call::Tool(tool))) => mcp.write(tool, &permit.input, trace).await,
+            (Link::Smtp(mailer), Some(Call::Mail)) => mailer.send(&Mail::permitted(&permit)).await,
+            _ => Sent::Refused,
+        }
+    }
+}
