@@ -15,13 +15,14 @@ LOG_LINES = 20
 
 
 class Server:
-    def __init__(self, installation: Installation) -> None:
+    def __init__(self, installation: Installation, log: str | None = None) -> None:
+        variables = environment() | ({"COUNTERSIGN_LOG": log} if log else {})
         self._log_file = installation.folder / "server.log"
         command = installation.command("serve", "--listen", "127.0.0.1:0")
-        with self._log_file.open("wb") as log:
+        with self._log_file.open("wb") as log_file:
             # Python ignores SIGXFSZ. Inheriting that makes a limit on file size act like a full disk.
             self.process = subprocess.Popen(
-                command, env=environment(), stdout=subprocess.PIPE, stderr=log, restore_signals=False
+                command, env=variables, stdout=subprocess.PIPE, stderr=log_file, restore_signals=False
             )
 
     def await_url(self) -> str:
@@ -49,8 +50,8 @@ class Server:
 
 
 @contextmanager
-def serving(installation: Installation) -> Iterator[str]:
-    server = Server(installation)
+def serving(installation: Installation, log: str | None = None) -> Iterator[str]:
+    server = Server(installation, log)
     try:
         yield server.await_url()
         if server.process.poll() is not None:

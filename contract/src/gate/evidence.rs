@@ -34,7 +34,8 @@ pub fn changed_fields(
         let expected = own.fields.get(*field).map_or(Some(*pinned), Option::as_ref);
         !own.everything
             && !volatile.contains(*field)
-            && expected.is_some_and(|expected| !json::same(expected, now.get(*field).unwrap_or(&Value::Null)))
+            && expected
+                .is_some_and(|expected| !json::agrees(expected, now.get(*field).unwrap_or(&Value::Null)))
     };
     pinned.iter().filter(has_changed).map(|(field, _)| field.clone()).collect()
 }

@@ -6,6 +6,8 @@ use serde::Serialize;
 use serde_json::Value;
 pub use strict::{Fault, FaultKind, LargeNumbers, MAX_DEPTH, parse};
 
+use crate::time::Timestamp;
+
 pub type Object = serde_json::Map<String, Value>;
 
 /// The RFC 8785 text of a value.
@@ -22,6 +24,13 @@ pub fn canonical_value(value: &Value) -> String {
 /// Whether two values have the same canonical bytes, so that `8` equals `8.0`.
 pub fn same(left: &Value, right: &Value) -> bool {
     left == right || canonical_value(left) == canonical_value(right)
+}
+
+/// Whether a system holds what was written to it. It may give an instant back in another time zone.
+pub fn agrees(written: &Value, held: &Value) -> bool {
+    let instant =
+        |value: &Value| value.as_str()?.parse::<Timestamp>().ok().filter(|instant| instant.millis() > 0);
+    same(written, held) || instant(written).is_some_and(|written| instant(held) == Some(written))
 }
 
 /// Appends one reference token to a JSON Pointer.

@@ -41,3 +41,14 @@ fn the_plans_own_write_is_expected_and_nobody_elses() {
         assert_eq!(changed(now.clone(), &own, &[]), expected, "{now} after {own:?}");
     }
 }
+
+#[test]
+fn a_time_that_the_plan_wrote_may_come_back_in_another_zone() {
+    let own = OwnWrites {
+        fields: [("note".into(), Some(json!("2030-01-31T09:00:00+01:00")))].into(),
+        everything: false,
+    };
+    let holding = |time| changed(json!({ "amount": 100, "stage": "open", "note": time }), &own, &[]);
+    assert!(holding("2030-01-31T08:00:00.000Z").is_empty());
+    assert_eq!(holding("2030-01-31T09:00:00Z"), ["note"]);
+}

@@ -4,7 +4,6 @@ use connectors::{Lookup, ReadError, Reader};
 use contract::{
     ids::RecordId,
     json::{self, Object},
-    time::Timestamp,
     trace::TraceId,
 };
 use serde_json::Value;
@@ -83,15 +82,8 @@ impl EndState<'_> {
 }
 
 pub fn differing(expected: &Object, observed: &Object) -> Vec<String> {
-    let differs =
-        |(field, value): &(&String, &Value)| !agrees(value, observed.get(*field).unwrap_or(&Value::Null));
+    let differs = |(field, value): &(&String, &Value)| {
+        !json::agrees(value, observed.get(*field).unwrap_or(&Value::Null))
+    };
     expected.iter().filter(differs).map(|(field, _)| field.clone()).collect()
-}
-
-/// One instant may be written in two time zones.
-fn agrees(expected: &Value, observed: &Value) -> bool {
-    let instant =
-        |value: &Value| value.as_str()?.parse::<Timestamp>().ok().filter(|instant| instant.millis() > 0);
-    json::same(expected, observed)
-        || instant(expected).is_some_and(|expected| instant(observed) == Some(expected))
 }

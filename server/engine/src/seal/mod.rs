@@ -341,7 +341,7 @@ fn names(found: &Findings) -> Names {
         let has_moved_on = |(expected, now): (&Object, Object)| {
             expected
                 .iter()
-                .any(|(field, value)| now.get(field).is_some_and(|now| !contract::json::same(now, value)))
+                .any(|(field, value)| now.get(field).is_some_and(|now| !contract::json::agrees(value, now)))
         };
         names
             .moved_on

@@ -1,0 +1,1 @@
+"""Real and stand-in systems behind a real Countersign server."""
