@@ -29,4 +29,5 @@ pub fn start() {
     leptos::mount::hydrate_islands();
     browser::address::settle();
     browser::times::localise(&leptos::prelude::document());
+    browser::zoned_inputs::adopt(&leptos::prelude::document());
 }

@@ -30,6 +30,14 @@ impl<'a> Links<'a> {
         format!("/api/v1/workspaces/{}/events?after={after}", self.0)
     }
 
+    pub fn receipt(self, number: u64) -> String {
+        self.page(&format!("receipts/{number}"))
+    }
+
+    pub fn api(self, call: &str) -> String {
+        format!("/api/v1/workspaces/{}/{call}", self.0)
+    }
+
     pub fn plan(self, plan: &'a PlanId) -> PlanLinks<'a> {
         PlanLinks { workspace: self.0, plan }
     }

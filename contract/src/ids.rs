@@ -84,6 +84,10 @@ identifier!(
     AgentId, is_slug, SLUG
 );
 identifier!(
+    /// A person's id, an agent's name, or `server`.
+    ActorId, is_slug, SLUG
+);
+identifier!(
     /// A node's id. Those that the server adds start with `_`.
     StepId, is_slug, SLUG
 );

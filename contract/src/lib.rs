@@ -2,6 +2,7 @@
 //!
 //! Nothing here does I/O or reads a clock.
 
+pub mod address;
 pub mod authority;
 pub mod budget;
 pub mod digest;
@@ -11,6 +12,7 @@ pub mod ids;
 pub mod json;
 pub mod manifest;
 pub mod problem;
+pub mod proof;
 pub mod proposal;
 pub mod receipt;
 pub mod schemas;

@@ -83,6 +83,10 @@ words!(
     WrongState = "wrong_state",
     /// The gate refused
     Stopped = "stopped",
+    /// The person's values are on hold
+    OnHold = "on_hold",
+    /// The receipts do not follow from the last signed checkpoint
+    LogDiverged = "log_diverged",
     /// Too many attempts
     Throttled = "throttled",
     /// The server could not finish the request
@@ -99,6 +103,7 @@ impl Code {
             NoSuchResource => 404,
             MethodNotAllowed => 405,
             WrongDigest | WrongRound | AlreadyDecided | Expired | Superseded | WrongState | Stopped => 409,
+            OnHold | LogDiverged => 409,
             TooLarge => 413,
             DuplicateKey | UnsafeInteger | LimitExceeded | UnknownField | MissingField | InvalidValue
             | MissingTimeZone | DuplicateStep | UnknownStep | Cycle | InvalidReference | JoinRequired

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     digest::Digest,
-    ids::{AgentId, PersonId, PlanId, RecordId, RuleId, StepId, TargetId, WorkspaceId},
+    ids::{
+        ActorId, AgentId, OperationName, PersonId, PlanId, RecordId, RuleId, StepId, TargetId, WorkspaceId,
+    },
     manifest::{DelegationRef, OperationRef},
     stop::{Stop, StopReason},
     time::Timestamp,
@@ -63,6 +65,18 @@ words!(Event {
     Revealed = "revealed",
     /// A person took note of a plan that did not finish.
     Acknowledged = "acknowledged",
+    /// Receipts, an audit bundle or a person's values were exported.
+    Exported = "exported",
+    /// The erasure of one person's values was ordered.
+    ErasureOrdered = "erasure_ordered",
+    /// Values were erased from the vault.
+    Erased = "erased",
+    /// A person's values were put on hold.
+    HoldPlaced = "hold_placed",
+    /// A hold was released.
+    HoldReleased = "hold_released",
+    /// The retention period was set or removed.
+    RetentionChanged = "retention_changed",
     /// The emergency stop was pressed, for the workspace or an agent.
     EmergencyStop = "emergency_stop",
     /// The emergency stop was lifted.
@@ -71,6 +85,17 @@ words!(Event {
     MemberChanged = "member_changed",
     /// An agent was added, or its delegation or grant changed.
     AuthorityChanged = "authority_changed",
+});
+
+words!(Export {
+    /// Receipts with their proofs, as JSON Lines.
+    JsonLines = "json_lines",
+    /// Receipts as CSV.
+    Csv = "csv",
+    /// One plan's audit bundle.
+    Bundle = "bundle",
+    /// What concerns one person.
+    PersonalData = "personal_data",
 });
 
 words!(Outcome {
@@ -103,6 +128,17 @@ pub enum Actor {
     },
     /// The server, on its own or from its command line.
     Server,
+}
+
+impl Actor {
+    /// What the `actor` filter knows it by.
+    pub fn id(&self) -> &str {
+        match self {
+            Self::Person { id, .. } => id.as_str(),
+            Self::Agent { id } => id.as_str(),
+            Self::Server => "server",
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -164,6 +200,15 @@ optional_fields!(
     outcome: Outcome,
     settlement: Settlement,
     sequel: SequelKind,
+    export: Export,
+    /// What an export was narrowed to.
+    filter: Box<ReceiptQuery>,
+    /// The digest of an audit bundle's contents.
+    contents: Digest,
+    /// How many values were erased, or how many plans a person's export covers.
+    count: u64,
+    /// The retention period.
+    days: u32,
     /// The record's version after the call.
     resulting_version: String,
     verification: Verification,
@@ -173,3 +218,41 @@ optional_fields!(
     reason: Commitment,
     trace_id: TraceId,
 });
+
+/// Which receipts to list or export. Every filter that is given must hold.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReceiptQuery {
+    /// At or after this time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<Timestamp>,
+    /// Before this time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<Event>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actor: Option<ActorId>,
+    /// A plan's receipts from this person's approval onwards.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approver: Option<PersonId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation: Option<OperationName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<TargetId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_reason: Option<StopReason>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace_id: Option<TraceId>,
+    /// The `next` of the page before, which is a receipt's number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<u32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub newest_first: bool,
+}

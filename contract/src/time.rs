@@ -181,6 +181,8 @@ macro_rules! as_text {
     )*};
 }
 
+pub(crate) use as_text;
+
 as_text!(Timestamp, Span);
 
 #[cfg(test)]

@@ -3,8 +3,30 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::ids::InvalidId;
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
 pub struct TraceId(String);
+
+/// Takes the id alone, or a whole `traceparent` header.
+impl std::str::FromStr for TraceId {
+    type Err = InvalidId;
+    fn from_str(text: &str) -> Result<Self, InvalidId> {
+        let text = text.trim().to_ascii_lowercase();
+        let is_bare = text.len() == 32 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let id = if is_bare { Some(Self(text)) } else { Self::from_traceparent(&text) };
+        id.ok_or(InvalidId("a trace id of 32 hex digits"))
+    }
+}
+
+impl std::fmt::Display for TraceId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+crate::time::as_text!(TraceId);
 
 impl TraceId {
     pub fn from_random(bytes: [u8; 16]) -> Self {

@@ -135,6 +135,16 @@ impl Slot {
         Self(format!("{step}/observed"))
     }
 
+    /// The step that it belongs to, unless it is the whole plan's.
+    pub fn step(&self) -> Option<StepId> {
+        self.0.split_once('/')?.0.parse().ok()
+    }
+
+    /// For a reason, the number of its receipt.
+    pub fn receipt(&self) -> Option<u64> {
+        self.0.strip_prefix("/reason/")?.parse().ok()
+    }
+
     pub fn is_drafted(&self) -> bool {
         self.0.split_once('/').is_some_and(|(_, part)| part == "draft")
     }

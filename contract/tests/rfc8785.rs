@@ -3,25 +3,12 @@
 // Clippy's exemption for tests does not reach their helper functions.
 #![allow(clippy::unwrap_used)]
 
-use std::{
-    fs,
-    io::{Write, stderr},
-    path::{Path, PathBuf},
-};
+mod support;
+
+use std::fs;
 
 use countersign_contract::json::{self, FaultKind, LargeNumbers};
 use serde_json::Value;
-
-fn vectors() -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus/vectors/rfc8785");
-    if folder.is_dir() {
-        return Some(folder);
-    }
-    // Written directly, because the harness hides what a passing test prints.
-    let notice = "notice: ../shared/corpus is absent, so the RFC 8785 vectors were not checked\n";
-    stderr().write_all(notice.as_bytes()).unwrap();
-    None
-}
 
 fn canonical(text: &[u8]) -> Result<String, FaultKind> {
     let value = json::parse(text, LargeNumbers::RefuseIntegers).map_err(|fault| fault.kind)?;
@@ -30,7 +17,7 @@ fn canonical(text: &[u8]) -> Result<String, FaultKind> {
 
 #[test]
 fn each_document_canonicalizes_to_the_published_bytes() {
-    let Some(folder) = vectors() else { return };
+    let Some(folder) = support::vectors("rfc8785") else { return };
     let inputs: Vec<_> =
         fs::read_dir(folder.join("input")).unwrap().map(|file| file.unwrap().path()).collect();
     assert!(!inputs.is_empty());
@@ -49,7 +36,7 @@ fn each_document_canonicalizes_to_the_published_bytes() {
 
 #[test]
 fn each_number_is_written_as_published() {
-    let Some(folder) = vectors() else { return };
+    let Some(folder) = support::vectors("rfc8785") else { return };
     let table = fs::read_to_string(folder.join("numbers.csv")).unwrap();
     assert!(!table.trim().is_empty());
     for line in table.lines() {

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use contract::ids::WorkspaceId;
-use engine::{Catalog, CatalogFile, DEFAULT_POLICY, Policy, Settings, Setup};
+use engine::{Catalog, CatalogFile, DEFAULT_POLICY, Policy, Settings, Setup, Signer};
 use url::Url;
 
 pub const DATABASE_FILE: &str = "countersign.db";
@@ -64,6 +64,12 @@ impl Installation {
                 ))
             }
         }
+    }
+
+    /// Makes the key that signs checkpoints, unless there is one.
+    pub fn signer(&self) -> Result<Signer> {
+        let folder = self.path("signing");
+        Signer::open(&folder).with_context(|| format!("cannot open {}", folder.display()))
     }
 
     pub fn workspace_folder(&self, workspace: &WorkspaceId) -> PathBuf {

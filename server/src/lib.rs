@@ -8,6 +8,7 @@ mod assets;
 mod auth;
 pub mod cli;
 pub mod demo;
+mod download;
 mod guard;
 mod installation;
 mod pages;

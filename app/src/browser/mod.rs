@@ -8,3 +8,4 @@ pub mod live;
 mod morph;
 mod selection;
 pub mod times;
+pub mod zoned_inputs;

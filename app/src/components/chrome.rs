@@ -17,6 +17,8 @@ pub enum Section {
     Inbox,
     Plans,
     Receipts,
+    Proof,
+    PersonalData,
     Directory,
 }
 
@@ -26,7 +28,7 @@ impl Section {
         match role {
             Role::Owner => &[Self::Inbox, Self::Plans, Self::Receipts],
             Role::Manager => &[Self::Inbox, Self::Plans, Self::Receipts, Self::Directory],
-            Role::Compliance => &[Self::Plans, Self::Receipts],
+            Role::Compliance => &[Self::Receipts, Self::Plans, Self::Proof, Self::PersonalData],
             Role::Admin => &[Self::Directory],
         }
     }
@@ -36,6 +38,8 @@ impl Section {
             Self::Inbox => ("Inbox", links.home()),
             Self::Plans => ("Plans", links.page("plans")),
             Self::Receipts => ("Receipts", links.page("receipts")),
+            Self::Proof => ("Proof", links.page("proof")),
+            Self::PersonalData => ("Personal data", links.page("personal-data")),
             Self::Directory => ("Directory", links.page("directory")),
         }
     }

@@ -1,13 +1,16 @@
 //! One function for each page, from the engine's views to a whole HTML document.
 
+pub mod audit;
 pub mod directory;
 mod document;
 pub mod drop_step;
 pub mod edit;
 pub mod emergency;
 pub mod inbox;
+pub mod personal_data;
 pub mod plans;
 pub mod problem;
+pub mod proof;
 pub mod receipts;
 pub mod reveal;
 pub mod review;

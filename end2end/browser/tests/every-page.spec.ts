@@ -2,7 +2,7 @@ import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { approveButton, fillRejection, state } from "../support/console.js";
 import type { Demo } from "../support/demo.js";
-import { email, leak, renewal, renewalFromNote } from "../support/proposals.js";
+import { BUYER, email, leak, renewal, renewalFromNote } from "../support/proposals.js";
 import { expect, PHONE, test } from "../support/test.js";
 
 /** Takes the three browsers through every kind of page, and calls `check` on each. */
@@ -51,6 +51,19 @@ async function tour(
   await expect(manager.getByRole("alert")).toBeVisible();
   await visit(manager, demo.page("/directory"));
   await visit(stranger, `${demo.info.url}/sign-in`);
+
+  const { email: address, password } = demo.info.people.compliance;
+  await stranger.getByLabel("Email").fill(address);
+  await stranger.getByLabel("Password").fill(password);
+  await stranger.getByRole("button", { name: "Sign in" }).click();
+  await expect(stranger).toHaveTitle(/^Receipts/);
+  const record = `/plans/${stale.id}/audit`;
+  for (const path of ["?target=sandbox-crm&by_step=true", "/receipts/1", "/proof", record, "/personal-data"])
+    await visit(stranger, demo.page(path));
+  await stranger.getByLabel("Email address").fill(BUYER);
+  await stranger.getByRole("button", { name: "Find" }).click();
+  await expect(stranger.getByRole("heading", { level: 1 })).toHaveText(BUYER);
+  await check(stranger);
 }
 
 test("every page passes axe, in light and in dark", async ({ demo, browse, expectedErrors }) => {

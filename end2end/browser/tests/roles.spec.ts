@@ -15,7 +15,7 @@ test("each role has its own start page, and sees of a plan only what it may", as
   const roles = [
     { role: "owner", home: "Inbox", sections: [/Inbox/, "Plans", "Receipts"] },
     { role: "manager", home: "Inbox", sections: [/Inbox/, "Plans", "Receipts", "Directory"] },
-    { role: "compliance", home: "Plans", sections: ["Plans", "Receipts"] },
+    { role: "compliance", home: "Receipts", sections: ["Receipts", "Plans", "Proof", "Personal data"] },
     { role: "admin", home: "People, agents and systems", sections: ["Directory"] },
   ] as const;
   for (const { role, home, sections } of roles) {

@@ -12,6 +12,8 @@ pub enum Error {
     Database(#[from] sqlx::Error),
     #[error("migration: {0}")]
     Migration(#[from] sqlx::migrate::MigrateError),
+    #[error("the signing folder: {0}")]
+    Signing(std::io::Error),
     /// Fixed text, so that no stored value reaches a log.
     #[error("{0}")]
     Internal(&'static str),

@@ -8,8 +8,10 @@ mod caller;
 mod catalog;
 mod clock;
 mod error;
+mod personal;
 mod plan;
 mod policy;
+mod proof;
 mod run;
 mod seal;
 mod setup;
@@ -20,7 +22,7 @@ mod wording;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
 pub use actions::*;
@@ -28,6 +30,7 @@ pub use caller::Caller;
 pub use catalog::{Catalog, CatalogFile, Import, SetupError};
 pub use clock::{Clock, random};
 pub use connectors::client as http_client;
+pub use contract::receipt::ReceiptQuery;
 use contract::{
     digest::Digest,
     ids::{PlanId, WorkspaceId},
@@ -36,9 +39,11 @@ use contract::{
     time::Timestamp,
 };
 pub use error::{Error, Result};
+pub use personal::{ExportRequest, Inquiry, PersonRequest, RetentionRequest};
 pub use policy::{DEFAULT as DEFAULT_POLICY, Policy, SCHEMA as POLICY_SCHEMA};
+pub use proof::{Checkpoint, ExportedLines, ExportedRows, Signer, Sizes};
 pub use setup::{Settings, Setup};
-pub use views::{Feed, PlanQuery, ReceiptQuery};
+pub use views::{Feed, PlanQuery};
 
 use crate::{
     catalog::OperationEntry,
@@ -59,6 +64,7 @@ pub struct Parts {
     public_url: String,
     signals: signals::Signals,
     runner: run::Runner,
+    signer: OnceLock<Signer>,
     passwords: actions::Passwords,
     /// For a workspace that has not been configured.
     bare_setup: Arc<Setup>,
@@ -102,6 +108,7 @@ impl Engine {
             public_url: public_url.trim_end_matches('/').to_owned(),
             signals: Default::default(),
             runner: Default::default(),
+            signer: OnceLock::new(),
             passwords: Default::default(),
             bare_setup: Arc::new(
                 Setup::bare().map_err(|_| Error::Internal("the empty policy is not valid"))?,

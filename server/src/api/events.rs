@@ -26,6 +26,9 @@ const RECONNECT_AFTER: std::time::Duration = std::time::Duration::from_secs(1);
 pub struct Start {
     #[serde(default)]
     after: u64,
+    /// For a workspace: every receipt, and not only the changes of state.
+    #[serde(default)]
+    all: bool,
 }
 
 pub async fn of_plan(
@@ -52,6 +55,9 @@ async fn events(call: Call, plan: Option<PlanId>, headers: &HeaderMap, start: St
         })
     });
     let mut feed = call.engine.feed(&call.caller, plan, resumed.transpose()?.unwrap_or(start.after));
+    if start.all {
+        feed.widen();
+    }
     // 204 tells a browser to stop reconnecting.
     let Some(first) = feed.read(&call.caller).await? else {
         return Ok(StatusCode::NO_CONTENT.into_response());

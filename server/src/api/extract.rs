@@ -162,6 +162,7 @@ impl Describe for IdempotencyKey {
 }
 
 impl Describe for OfPlan {}
+impl Describe for OfReceipt {}
 impl Describe for OfAgent {}
 
 pub struct OfPlan(pub PlanId);
@@ -170,6 +171,15 @@ impl<S: Sync> FromRequestParts<S> for OfPlan {
     type Rejection = ApiError;
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
         Ok(Self(path_id(parts, "plan").await?.ok_or_else(|| Problem::no_such("plan"))?))
+    }
+}
+
+pub struct OfReceipt(pub u64);
+
+impl<S: Sync> FromRequestParts<S> for OfReceipt {
+    type Rejection = ApiError;
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+        Ok(Self(path_id(parts, "receipt").await?.ok_or_else(|| Problem::no_such("receipt"))?))
     }
 }
 

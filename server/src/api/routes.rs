@@ -1,10 +1,10 @@
 //! Every call of the JSON API. To add one, add its row: the handler's types give the rest of its OpenAPI entry.
 
 use axum::{Json, http::StatusCode};
-use contract::manifest::Manifest;
+use contract::{manifest::Manifest, proof::bundle::Bundle};
 
 use super::{
-    events, openapi, plans, service, session,
+    events, openapi, personal_data, plans, proof, service, session,
     table::{Row, delete, get, post, put, under},
     workspace,
 };
@@ -23,6 +23,20 @@ fn of_workspace() -> Vec<Row> {
         get("/plans", "listPlans", plans::list, "List plans, newest first"),
         get("/inbox", "getInbox", workspace::inbox, "What needs the caller's attention"),
         get("/receipts", "listReceipts", workspace::receipts, "List receipts"),
+        get("/receipts/{receipt}", "getReceipt", proof::receipt, "One receipt, by its number"),
+        get("/receipts/export", "exportReceipts", proof::export_lines, "Receipts with their proofs, one to a line").gives("application/jsonl"),
+        get("/receipts/export.csv", "exportReceiptTable", proof::export_csv, "Receipts for a spreadsheet").gives("text/csv"),
+        get("/checkpoint", "getCheckpoint", proof::checkpoint, "A signed checkpoint of all receipts so far").gives("text/plain"),
+        get("/checkpoint/key", "getCheckpointKey", proof::key, "The key that verifies checkpoints").gives("text/plain"),
+        get("/checkpoint/consistency", "getConsistencyProof", proof::consistency, "Proof that one checkpoint only adds to another"),
+        post("/personal-data/find", "findPerson", personal_data::find, "The plans that hold a person's address"),
+        post("/personal-data/export", "exportPerson", personal_data::export, "What concerns a person, with the text written to them"),
+        post("/personal-data/erase", "erasePerson", personal_data::erase, "Erase a person's values for good"),
+        get("/holds", "listHolds", personal_data::holds, "List the people whose values are on hold"),
+        post("/holds", "placeHold", personal_data::place_hold, "Keep a person's values from being erased"),
+        delete("/holds", "releaseHold", personal_data::release_hold, "Release a hold"),
+        get("/retention", "getRetention", personal_data::retention, "How long an ended plan's values are kept"),
+        put("/retention", "setRetention", personal_data::set_retention, "Set or remove the retention period"),
         get("/events", "followWorkspace", events::of_workspace, "Follow the plans' changes of state").gives("text/event-stream"),
         post("/stop", "stopWorkspace", workspace::stop, "Press the workspace's emergency stop"),
         delete("/stop", "liftWorkspaceStop", workspace::lift_stop, "Lift the workspace's emergency stop"),
@@ -42,6 +56,7 @@ fn of_plan() -> Vec<Row> {
     vec![
         get("", "getPlan", plans::status, "A plan's state, at once or after waiting for its end"),
         get("/manifest", "getManifest", plans::manifest, "The manifest, whose bytes hash to the digest").and::<Json<Manifest>>(),
+        get("/bundle", "getBundle", proof::bundle, "The audit bundle, which verifies offline").and::<Json<Bundle>>(),
         get("/provenance", "getProvenance", plans::provenance, "The plan as PROV-O").gives("application/ld+json"),
         get("/review", "getReview", plans::review, "All that the review page shows"),
         get("/events", "followPlan", events::of_plan, "Follow the plan's receipts").gives("text/event-stream").and::<StatusCode>(),

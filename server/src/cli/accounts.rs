@@ -112,6 +112,7 @@ impl InWorkspace {
 pub async fn init(InitOptions { place, name, admin }: InitOptions) -> Result<()> {
     let installation = place.location.installation();
     installation.create()?;
+    installation.signer()?;
     let catalogs = installation.catalog_folder(&place.workspace);
     std::fs::create_dir_all(&catalogs)?;
     let engine = open(&installation).await?;

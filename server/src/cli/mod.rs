@@ -5,6 +5,7 @@ mod connect;
 mod digest;
 mod policy;
 mod servers;
+mod verify;
 
 use std::{
     io::{IsTerminal, Write},
@@ -45,6 +46,8 @@ enum Command {
     /// Read, validate and test policies
     #[command(subcommand)]
     Policy(policy::PolicyCommand),
+    /// Check exported receipts or an audit bundle, offline
+    Verify(verify::VerifyOptions),
     /// Print the digest of a manifest, offline
     Digest {
         /// A JSON file, or - for standard input
@@ -104,6 +107,7 @@ pub async fn run() -> Result<ExitCode> {
         Command::Person(command) => accounts::person(command).await?,
         Command::Agent(command) => accounts::agent(command).await?,
         Command::Policy(command) => return policy::run(command).await,
+        Command::Verify(options) => verify::verify(options)?,
         Command::Digest { manifest } => digest::digest(&manifest)?,
     }
     Ok(ExitCode::SUCCESS)

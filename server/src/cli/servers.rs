@@ -105,6 +105,7 @@ pub async fn serve(ServeOptions { location, listen, public_url, json }: ServeOpt
     let engine = Engine::open(&installation.database_url()?, &origin, Clock::system())
         .await
         .context("cannot open the database")?;
+    engine.sign_with(installation.signer()?);
     for workspace in engine.workspaces().await? {
         engine.configure(&workspace, installation.setup(&workspace, crate::installation::secret)?).await?;
     }

@@ -72,6 +72,7 @@ impl RunningDemo {
         let engine = Engine::open(&installation.database_url()?, &url, clock)
             .await
             .context("cannot open the database")?;
+        engine.sign_with(installation.signer()?);
         let workspace: WorkspaceId = cast::WORKSPACE.parse()?;
         // A policy, settings or a catalog in the demo's folder are honoured, so that they can be tried out.
         let mut setup = installation.setup(&workspace, crate::installation::secret)?;

@@ -1,8 +1,8 @@
-//! The inbox, and the lists of plans, receipts and people.
+//! The inbox, and the lists of plans and people.
 
 use app::pages;
 use contract::vocabulary::Role;
-use engine::{PlanQuery, ReceiptQuery};
+use engine::PlanQuery;
 
 use super::{
     fields::Query,
@@ -17,7 +17,7 @@ pub async fn home(visit: Visit, query: Query) -> Answer {
             let inbox = visit.or_refuse(visit.engine.inbox(&visit.caller).await)?;
             Ok(page(None, pages::inbox::render(&visit.shell, &inbox)))
         }
-        Role::Compliance => plans(visit, query).await,
+        Role::Compliance => super::receipts::browse(visit, query).await,
         Role::Admin => directory(visit).await,
     }
 }
@@ -27,13 +27,6 @@ pub async fn plans(visit: Visit, Query(query): Query) -> Answer {
     let wanted = PlanQuery { state, after, limit: PAGE_SIZE };
     let plans = visit.or_refuse(visit.engine.plans(&visit.caller, &wanted).await)?;
     Ok(page(None, pages::plans::render(&visit.shell, &plans, state, after.is_none())))
-}
-
-pub async fn receipts(visit: Visit, Query(query): Query) -> Answer {
-    let (plan, after) = (query.optional("plan")?, query.optional("after")?);
-    let wanted = ReceiptQuery { plan, after, limit: PAGE_SIZE, newest_first: true };
-    let receipts = visit.or_refuse(visit.engine.receipts(&visit.caller, &wanted).await)?;
-    Ok(page(None, pages::receipts::render(&visit.shell, &receipts, wanted.plan.as_ref(), after.is_none())))
 }
 
 pub async fn directory(visit: Visit) -> Answer {

@@ -5,6 +5,8 @@ mod demo;
 mod emergency;
 mod fields;
 mod lists;
+mod personal_data;
+mod receipts;
 mod reveal;
 mod review;
 mod revisions;
@@ -35,12 +37,17 @@ pub fn router() -> Router<AppState> {
         .route("/refresh", post(revisions::refresh).get(review::return_to))
         .route("/edit", get(revisions::edit_form).post(revisions::edit))
         .route("/drop/{step}", get(revisions::drop_form).post(revisions::drop_step))
+        .route("/audit", get(receipts::audit))
         .route("/reveal", get(reveal::ask).post(reveal::show))
         .route("/demo/stale", post(demo::make_stale).get(review::return_to));
     let workspace = Router::new()
         .route("/", get(lists::home))
         .route("/plans", get(lists::plans))
-        .route("/receipts", get(lists::receipts))
+        .route("/receipts", get(receipts::browse))
+        .route("/receipts/{receipt}", get(receipts::show))
+        .route("/proof", get(receipts::proof))
+        .route("/personal-data", get(personal_data::start).post(personal_data::act))
+        .route("/retention", get(personal_data::start).post(personal_data::set_retention))
         .route("/directory", get(lists::directory))
         .route("/stop", get(emergency::ask::<false>).post(emergency::apply::<false>))
         .route("/lift", get(emergency::ask::<true>).post(emergency::apply::<true>))

@@ -60,6 +60,7 @@ pub fn render(shell: &Shell, review: &Review, options: &Options) -> String {
                     {history::alike(review)}
                     {decision::card(review, refusal)}
                     {history::receipts(review)}
+                    {super::audit::link(shell, review)}
                     {offers_demo.then(|| demo::control(review))}
                 </div>
                 {steps::card(review, options)}

@@ -83,6 +83,11 @@ pub(super) fn blank_plan(ledger: &Ledger, agent: &AgentId, trace: TraceId) -> Re
 
 /// Fails unless no effect of the plan has started, and nothing has replaced it.
 pub fn check_revisable(plan: &Plan) -> Result<(), Problem> {
+    if plan.progress.has_erased_values {
+        let problem = Code::WrongState
+            .because("Values of this plan were erased, so it cannot be revised.", "Propose a new plan.");
+        return Err(problem.in_state(plan.state));
+    }
     if plan.progress.superseded_by.is_some() || matches!(plan.state, PlanState::Draft | PlanState::Completed)
     {
         return Err(not_open(plan));

@@ -27,7 +27,7 @@ pub(crate) use stop::MAY_HALT;
 const MAX_REASON: usize = 2_000;
 
 /// A person's reason, which must say something.
-fn required_reason(reason: &str) -> Result<String, Problem> {
+pub(crate) fn required_reason(reason: &str) -> Result<String, Problem> {
     let reason = reason.trim().replace("\r\n", "\n");
     let problem = match reason.chars().count() {
         0 => Code::MissingField.because("No reason was given.", "Say why, in a few words."),

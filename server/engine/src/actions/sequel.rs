@@ -42,6 +42,7 @@ impl Plan {
     pub(crate) fn calls_for(&self, kind: SequelKind, values: &Vault, catalog: &Catalog) -> bool {
         self.state.has_ended()
             && self.progress.flight.is_none()
+            && !self.progress.has_erased_values
             && match kind {
                 SequelKind::Undo => self
                     .effects_with(Fate::Happened, values)
@@ -118,6 +119,9 @@ impl Engine {
 fn nothing_to_do(plan: &Plan, kind: SequelKind) -> Problem {
     let (detail, fix) = match kind {
         _ if !plan.state.has_ended() => ("This plan has not ended.", "Stop it first, or let it finish."),
+        _ if plan.progress.has_erased_values => {
+            ("Values of this plan were erased.", "Have the agent propose afresh.")
+        }
         _ if plan.progress.flight.is_some() => {
             ("One of this plan's steps is still unconfirmed.", "A manager settles that first.")
         }

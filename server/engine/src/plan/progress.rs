@@ -70,6 +70,9 @@ pub struct Progress {
     pub late_finding: Option<Stop>,
     /// It was approved and did not finish, and nobody has taken note yet.
     pub needs_attention: bool,
+    /// So nothing can be edited, undone or proposed again from it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_erased_values: bool,
 }
 
 /// An effect whose intent has committed, and which is not settled.
@@ -141,6 +144,7 @@ impl Progress {
             verification: None,
             superseded_by: None,
             needs_attention: false,
+            has_erased_values: false,
         }
     }
 }

@@ -85,6 +85,9 @@ pub struct Names {
     pub subjects: BTreeMap<RecordId, String>,
     /// By `kind/id`.
     pub records: BTreeMap<String, String>,
+    /// By `kind/id`, so that a plan which touches a person's record is found by their address.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub addresses: BTreeMap<String, String>,
     /// By `system.template`.
     pub templates: BTreeMap<String, TemplateEntry>,
     /// For each private read of an account's record: its owner, who alone among owners may have it revealed.
@@ -353,6 +356,10 @@ fn names(found: &Findings) -> Names {
             .iter()
             .filter_map(|(_, record)| Some((format!("{}/{}", record.kind, record.id), record.name.clone()?)));
         names.records.extend(named);
+        let addressed = call.records.iter().filter_map(|(_, record)| {
+            Some((format!("{}/{}", record.kind, record.id), record.address.clone()?))
+        });
+        names.addresses.extend(addressed);
         let id = call.arguments.values.get(crate::catalog::template::NAME).and_then(Value::as_str);
         if let Some((id, template)) = id.zip(call.arguments.template.as_ref()) {
             names.templates.insert(format!("{}.{id}", call.arguments.operation.system.id), template.clone());

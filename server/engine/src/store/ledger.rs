@@ -22,6 +22,8 @@ pub struct Ledger {
     engine: Engine,
     tx: Tx,
     last_receipt: u64,
+    /// The log as it stood when the lock was taken.
+    tip: receipts::Tip,
     receipts: Vec<Receipt>,
 }
 
@@ -40,6 +42,7 @@ impl Ledger {
             engine: engine.clone(),
             tx,
             last_receipt: row.last_receipt,
+            tip: receipts::Tip { size: row.last_receipt, tree_edge: row.tree_edge, latest_at: row.latest_at },
             receipts: Vec::new(),
         })
     }
@@ -103,8 +106,7 @@ impl Ledger {
 
     pub async fn commit(mut self) -> Result<()> {
         if !self.receipts.is_empty() {
-            receipts::append(&mut self.tx, &self.receipts).await?;
-            workspaces::set_last_receipt(&mut self.tx, &self.workspace, self.last_receipt).await?;
+            receipts::append(&mut self.tx, &self.workspace, &self.tip, &self.receipts).await?;
         }
         self.tx.commit().await?;
         self.engine.signals.announce(&self.receipts);

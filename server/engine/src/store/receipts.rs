@@ -1,30 +1,78 @@
 //! The receipt log, which is also the event stream.
 
 use contract::{
-    ids::{PlanId, WorkspaceId},
+    ids::{PlanId, TargetId, WorkspaceId},
     json,
-    receipt::{Event, Receipt},
+    proof::merkle::Hash,
+    receipt::{Event, Outcome, Receipt},
+    stop::StopReason,
+    time::Timestamp,
+    trace::TraceId,
+    vocabulary::{Choice, PlanState},
 };
 
 use super::{
     Db,
     plans::Scope,
-    sql::{ToArg, args, insert, sql},
+    sql::{Sql, ToArg, args, insert, sql},
+    tree,
 };
 use crate::Result;
 
-pub async fn append(db: &mut Db, receipts: &[Receipt]) -> Result<()> {
+/// What the next receipt is added to.
+pub struct Tip {
+    pub size: u64,
+    pub tree_edge: String,
+    pub latest_at: Timestamp,
+}
+
+pub async fn append(db: &mut Db, workspace: &WorkspaceId, tip: &Tip, receipts: &[Receipt]) -> Result<()> {
+    let (mut tree, mut latest_at) = (tree::frontier(tip.size, &tip.tree_edge)?, tip.latest_at);
     let row = |receipt: &Receipt| {
+        let (body, about) = (json::canonical(receipt)?, &receipt.about);
+        let opens_plan = matches!(receipt.event, Event::Drafted | Event::Sealed);
+        latest_at = latest_at.max(receipt.at);
         Ok(args![
-            receipt.workspace,
+            workspace,
             receipt.number,
-            receipt.about.plan,
+            about.plan,
             receipt.event,
-            json::canonical(receipt)?
+            tree::encode(&tree.push(Hash::of_leaf(body.as_bytes()))),
+            body,
+            receipt.at,
+            receipt.at < latest_at,
+            receipt.actor.id(),
+            about.operation.as_ref().map(|operation| operation.name.as_str()),
+            about.target.as_ref().map(TargetId::as_str),
+            about.outcome.map(Outcome::as_str),
+            about.stop_reason.map(StopReason::as_str),
+            about.trace_id.as_ref().filter(|_| opens_plan).map(TraceId::as_str),
         ])
     };
     let rows = receipts.iter().map(row).collect::<Result<_>>()?;
-    insert(db, "INSERT INTO receipts (workspace, number, plan, event, body) VALUES", rows, "").await
+    let head = "INSERT INTO receipts (workspace, number, plan, event, hashes, body,
+        at, is_late, actor, operation, target, outcome, stop_reason, trace) VALUES";
+    insert(db, head, rows, "").await?;
+    if receipts.iter().any(may_follow_an_approval) {
+        let index = "INSERT INTO approved_receipts (workspace, person, number)
+            SELECT DISTINCT r.workspace, d.person, r.number FROM receipts r JOIN decisions d ON d.plan = r.plan
+            WHERE r.workspace = $1 AND r.number > $2 AND d.choice = $3 AND d.receipt <= r.number";
+        sql(index, args![workspace, tip.size, Choice::Approve]).run(db).await?;
+    }
+    let advance = "UPDATE workspaces SET last_receipt = $2, tree_edge = $3, latest_at = $4 WHERE id = $1";
+    sql(advance, args![workspace, tree.size(), tree::encode(tree.edge()), latest_at]).run(db).await.map(drop)
+}
+
+fn may_follow_an_approval(Receipt { event, about, .. }: &Receipt) -> bool {
+    let is_sealing =
+        matches!(event, Event::Read | Event::Sealed) && about.state == Some(PlanState::AwaitingApproval);
+    about.round.is_some() && !is_sealing
+}
+
+/// Narrows a query in which receipts are called `r`.
+pub(super) fn visible(select: Sql, plans: Scope, and_its_own: bool) -> Sql {
+    let start = "AND ((r.plan IS NULL AND 1 = ?) OR EXISTS (SELECT 1 FROM plans p WHERE p.id = r.plan";
+    plans.restrict(select.then(start, args![and_its_own])).then("))", args![])
 }
 
 pub enum Selection<'a> {
@@ -52,8 +100,7 @@ pub async fn list(db: &mut Db, selection: Selection<'_>, range: Range<'_>) -> Re
         Selection::Plan(plan) => select.then("r.plan = ?", args![plan]),
         Selection::Workspace { id, plans: Scope::All, .. } => select.then("r.workspace = ?", args![id]),
         Selection::Workspace { id, plans, and_its_own } => {
-            let visible = "r.workspace = ? AND ((r.plan IS NULL AND 1 = ?) OR EXISTS (SELECT 1 FROM plans p WHERE p.id = r.plan";
-            plans.restrict(select.then(visible, args![id, and_its_own])).then("))", args![])
+            visible(select.then("r.workspace = ?", args![id]), plans, and_its_own)
         }
     };
     if !range.events.is_empty() {

@@ -6,12 +6,12 @@ use contract::{
 };
 
 use super::{
-    Db,
+    Db, mentions,
     sql::{Arg, Row, Sql, ToArg, args, insert, json, sql},
 };
 use crate::{Error, Result};
 
-/// Whose values: a plan's, or the reasons given for a workspace's emergency stops.
+/// Whose values: a plan's, or the reasons given for what concerns a whole workspace.
 #[derive(Clone, Copy)]
 pub enum Holder<'a> {
     Plan(&'a PlanId),
@@ -34,7 +34,15 @@ pub async fn save(db: &mut Db, holder: Holder<'_>, vault: &Vault) -> Result<()> 
     };
     let rows = vault.entries().map(row).collect::<Result<_>>()?;
     let replace = "ON CONFLICT (plan, slot) DO UPDATE SET sensitivity = excluded.sensitivity, salt = excluded.salt, value = excluded.value";
-    insert(db, "INSERT INTO vault (plan, slot, sensitivity, salt, value) VALUES", rows, replace).await
+    insert(db, "INSERT INTO vault (plan, slot, sensitivity, salt, value) VALUES", rows, replace).await?;
+    mentions::add(db, holder, vault).await
+}
+
+/// Leaves a holder with these values and no others.
+pub async fn replace(db: &mut Db, holder: Holder<'_>, vault: &Vault) -> Result<()> {
+    sql("DELETE FROM vault WHERE plan = $1", args![holder]).run(db).await?;
+    mentions::clear(db, holder).await?;
+    save(db, holder, vault).await
 }
 
 fn select(holder: Holder) -> Sql {
@@ -49,7 +57,11 @@ fn entry(row: &mut Row) -> Result<(Slot, Entry)> {
 }
 
 pub async fn load(db: &mut Db, plan: &PlanId) -> Result<Vault> {
-    Ok(select(Holder::Plan(plan)).all(db, entry).await?.into_iter().collect())
+    load_all(db, Holder::Plan(plan)).await
+}
+
+pub async fn load_all(db: &mut Db, holder: Holder<'_>) -> Result<Vault> {
+    Ok(select(holder).all(db, entry).await?.into_iter().collect())
 }
 
 pub async fn load_some(db: &mut Db, holder: Holder<'_>, slots: &[Slot]) -> Result<Vault> {
@@ -65,5 +77,5 @@ pub async fn load_some(db: &mut Db, holder: Holder<'_>, slots: &[Slot]) -> Resul
 
 /// Sealing replaces what a draft held.
 pub async fn clear(db: &mut Db, plan: &PlanId) -> Result<()> {
-    sql("DELETE FROM vault WHERE plan = $1", args![plan]).run(db).await.map(drop)
+    replace(db, Holder::Plan(plan), &Vault::default()).await
 }

@@ -15,6 +15,10 @@ use crate::Result;
 
 pub struct Workspace {
     pub last_receipt: u64,
+    /// See [`super::tree`].
+    pub tree_edge: String,
+    /// The latest time that a receipt has had.
+    pub latest_at: Timestamp,
     pub halt: Option<Halt>,
 }
 
@@ -33,9 +37,19 @@ pub async fn create(db: &mut Db, id: &WorkspaceId, name: &str) -> Result<bool> {
 }
 
 pub async fn get(db: &mut Db, id: &WorkspaceId, lock: bool) -> Result<Option<Workspace>> {
-    let select = sql("SELECT last_receipt, halt FROM workspaces WHERE id = $1", args![id]);
+    let select =
+        sql("SELECT last_receipt, tree_edge, latest_at, halt FROM workspaces WHERE id = $1", args![id]);
     let select = if lock { select.then("FOR UPDATE", args![]) } else { select };
-    select.first(db, |row| Ok(Workspace { last_receipt: row.number()?, halt: row.maybe_json()? })).await
+    select
+        .first(db, |row| {
+            Ok(Workspace {
+                last_receipt: row.number()?,
+                tree_edge: row.text()?,
+                latest_at: row.time()?,
+                halt: row.maybe_json()?,
+            })
+        })
+        .await
 }
 
 pub async fn all(db: &mut Db) -> Result<Vec<WorkspaceId>> {
@@ -46,10 +60,6 @@ pub async fn of_person(db: &mut Db, person: &PersonId) -> Result<Vec<WorkspaceVi
     sql("SELECT w.id, w.name FROM members m JOIN workspaces w ON w.id = m.workspace WHERE m.person = $1 ORDER BY w.id", args![person])
         .all(db, |row| Ok(WorkspaceView { id: row.text()?, name: row.text()? }))
         .await
-}
-
-pub async fn set_last_receipt(db: &mut Db, id: &WorkspaceId, number: u64) -> Result<()> {
-    sql("UPDATE workspaces SET last_receipt = $2 WHERE id = $1", args![id, number]).run(db).await.map(drop)
 }
 
 pub async fn set_halt(db: &mut Db, id: &WorkspaceId, halt: Option<&Halt>) -> Result<()> {

@@ -1,7 +1,9 @@
 //! Group commit for SQLite: jobs take turns on one connection, each in a savepoint, and share one sync.
 
+use std::sync::Arc;
+
 use sqlx::{Any, AnyPool, pool::PoolConnection};
-use tokio::sync::{OwnedMutexGuard, mpsc, oneshot};
+use tokio::sync::{Mutex, MutexGuard, OwnedMutexGuard, mpsc, oneshot};
 
 use crate::{Error, Result};
 
@@ -12,7 +14,11 @@ type Request = oneshot::Sender<Lease>;
 /// Told when the batch is durable. Dropped if it is not.
 type Durable = oneshot::Sender<()>;
 
-pub struct Writer(mpsc::UnboundedSender<Request>);
+pub struct Writer {
+    requests: mpsc::UnboundedSender<Request>,
+    /// Held for the length of each batch.
+    busy: Arc<Mutex<()>>,
+}
 
 /// One job's turn. If it is dropped, the job's changes are rolled back and the batch goes on.
 pub struct Lease {
@@ -23,19 +29,27 @@ pub struct Lease {
 impl Writer {
     pub fn start(pool: AnyPool) -> Self {
         let (requests, mut queue) = mpsc::unbounded_channel();
+        let writer = Self { requests, busy: Arc::default() };
+        let busy = writer.busy.clone();
         tokio::spawn(async move {
             while let Some(first) = queue.recv().await {
+                let _busy = busy.lock().await;
                 if let Err(error) = run_batch(&pool, first, &mut queue).await {
                     tracing::error!(%error, "a batch of writes was rolled back");
                 }
             }
         });
-        Self(requests)
+        writer
+    }
+
+    /// Writes wait until the guard is dropped.
+    pub async fn pause(&self) -> MutexGuard<'_, ()> {
+        self.busy.lock().await
     }
 
     pub async fn lease(&self) -> Result<Lease> {
         let (request, turn) = oneshot::channel();
-        self.0.send(request).map_err(|_| FAILED)?;
+        self.requests.send(request).map_err(|_| FAILED)?;
         turn.await.map_err(|_| FAILED)
     }
 }
@@ -54,7 +68,7 @@ async fn run_batch(
     first: Request,
     queue: &mut mpsc::UnboundedReceiver<Request>,
 ) -> sqlx::Result<()> {
-    let shared = std::sync::Arc::new(tokio::sync::Mutex::new(pool.acquire().await?));
+    let shared = Arc::new(Mutex::new(pool.acquire().await?));
     let run = async |statement: &'static str| {
         sqlx::query(statement).execute(&mut **shared.lock().await).await.map(drop)
     };

@@ -46,6 +46,10 @@ pub async fn between(
         difference.sentences.push("The other version concerns another owner's account.".to_owned());
         return Ok((difference, changes));
     }
+    if old.progress.has_erased_values || new.progress.has_erased_values {
+        difference.sentences.push("Values were erased, so the two versions cannot be compared.".to_owned());
+        return Ok((difference, changes));
+    }
     let (old_values, new_values) =
         (super::values_for(db, caller, old).await?, super::values_for(db, caller, new).await?);
     let role = caller.role().unwrap_or(Role::Compliance);

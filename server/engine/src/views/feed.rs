@@ -44,6 +44,8 @@ pub struct Feed {
     engine: Engine,
     plan: Option<PlanId>,
     cursor: u64,
+    /// Which of a workspace's events to give. Empty for all.
+    events: &'static [Event],
     signal: watch::Receiver<()>,
 }
 
@@ -51,7 +53,13 @@ impl Engine {
     /// The receipts after number `after`: all of one plan's, or the workspace's headlines.
     pub fn feed(&self, caller: &Caller, plan: Option<PlanId>, after: u64) -> Feed {
         let topic = plan.clone().map_or_else(|| Topic::Workspace(caller.workspace.clone()), Topic::Plan);
-        Feed { engine: self.clone(), plan, cursor: after, signal: self.signals.listen(topic) }
+        Feed {
+            engine: self.clone(),
+            plan,
+            cursor: after,
+            events: &HEADLINES,
+            signal: self.signals.listen(topic),
+        }
     }
 
     /// Waits for a signal, or until it is time to look anyway. False once the server is shutting down.
@@ -65,6 +73,11 @@ impl Engine {
 }
 
 impl Feed {
+    /// Gives every receipt of the workspace that the caller can see, and not only the headlines.
+    pub fn widen(&mut self) {
+        self.events = &[];
+    }
+
     /// What is new, which may be nothing. `None` once the plan has ended and all its receipts were given.
     pub async fn read(&mut self, caller: &Caller) -> Result<Option<Vec<ReceiptView>>> {
         self.signal.mark_unchanged();
@@ -88,7 +101,7 @@ impl Feed {
                     plans: caller.scope(),
                     and_its_own: caller.role().is_some(),
                 };
-                (selection, &HEADLINES[..], workspace.map_or(0, |workspace| workspace.last_receipt), false)
+                (selection, self.events, workspace.map_or(0, |workspace| workspace.last_receipt), false)
             }
         };
         if self.cursor >= last {

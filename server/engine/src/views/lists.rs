@@ -33,7 +33,7 @@ pub struct PlanQuery {
 }
 
 impl Engine {
-    fn row(&self, plan: Plan) -> PlanRow {
+    pub(crate) fn row(&self, plan: Plan) -> PlanRow {
         let (review_url, stop) = (self.review_url(&plan), plan.progress.stop.as_ref());
         // A list shows no step for "this step" to mean.
         let sentence = plan

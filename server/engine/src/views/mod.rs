@@ -9,6 +9,7 @@ mod lists;
 mod outlook;
 mod provenance;
 mod reading;
+mod receipt_browser;
 mod receipts;
 mod results;
 mod review;
@@ -19,7 +20,7 @@ mod withholding;
 pub use feed::Feed;
 pub use lists::PlanQuery;
 pub(crate) use reading::Reading;
-pub use receipts::ReceiptQuery;
+pub(crate) use receipt_browser::names_in;
 pub(crate) use withholding::values_for;
 
 const USUAL_PAGE: u32 = 100;
@@ -30,7 +31,7 @@ fn page_size(asked: Option<u32>) -> u32 {
 }
 
 /// `rows` holds one more than `size` if there is a next page.
-fn page<R, T>(
+pub(crate) fn page<R, T>(
     mut rows: Vec<R>,
     size: u32,
     cursor: impl Fn(&R) -> u64,

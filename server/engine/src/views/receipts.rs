@@ -1,47 +1,20 @@
 //! Receipts, each with a sentence made from the receipt and the catalog alone.
 
 use contract::{
-    ids::PlanId,
-    receipt::{Actor, Event, Outcome, Receipt},
-    view::{Page, ReceiptView},
+    receipt::{Actor, Event, Export, Outcome, Receipt},
+    view::ReceiptView,
     vocabulary::{PlanState, Role, SequelKind, Settlement, StepStatus, Verification},
 };
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::{page, page_size, status::stop_sentence};
+use super::status::stop_sentence;
 use crate::{
-    Caller, Engine, Result,
-    store::receipts::{self, Range, Selection},
-    wording::{capital, label, lower},
+    Engine, Result,
+    wording::{capital, count, label, lower},
 };
 
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ReceiptQuery {
-    pub plan: Option<PlanId>,
-    /// The `next` of the page before.
-    pub after: Option<u64>,
-    pub limit: Option<u32>,
-    #[serde(default)]
-    pub newest_first: bool,
-}
-
 impl Engine {
-    pub async fn receipts(&self, caller: &Caller, query: &ReceiptQuery) -> Result<Page<ReceiptView>> {
-        let selection = match &query.plan {
-            Some(plan) => self.read_plan(caller, plan).await.map(|_| Selection::Plan(plan))?,
-            None => Selection::Workspace {
-                id: &caller.workspace,
-                plans: caller.scope(),
-                and_its_own: caller.role() == Some(Role::Admin),
-            },
-        };
-        let size = page_size(query.limit);
-        let (after, before) = if query.newest_first { (None, query.after) } else { (query.after, None) };
-        let range = Range { after, before, newest_first: query.newest_first, limit: size + 1, events: &[] };
-        let found = receipts::list(&mut *self.store.read().await?, selection, range).await?;
-        Ok(page(found, size, |receipt| receipt.number, |receipt| self.explained(receipt)))
+    pub(crate) fn explained_texts(&self, texts: Vec<(u64, String)>) -> Result<Vec<ReceiptView>> {
+        texts.iter().map(|(_, text)| Ok(self.explained(serde_json::from_str(text)?))).collect()
     }
 
     pub(super) fn explained(&self, receipt: Receipt) -> ReceiptView {
@@ -141,6 +114,26 @@ impl Engine {
             }
             Event::Refused => "Refused a step that the agent asked for".to_owned(),
             Event::Revealed => format!("{who} had withheld text revealed"),
+            Event::Exported => match about.export {
+                Some(Export::Bundle) => format!("{who} exported the audit bundle"),
+                Some(Export::PersonalData) => format!("{who} exported what concerns one person"),
+                _ if about.filter.is_some() => format!("{who} exported some of the receipts"),
+                _ => format!("{who} exported all receipts"),
+            },
+            Event::ErasureOrdered => format!("{who} ordered one person's values to be erased"),
+            Event::Erased => {
+                let values = count(about.count.unwrap_or(0) as usize, "stored value");
+                match about.days {
+                    Some(days) => format!("Erased {values}, kept for {}", count(days as usize, "day")),
+                    None => format!("{who} erased {values}"),
+                }
+            }
+            Event::HoldPlaced => format!("{who} put one person's values on hold"),
+            Event::HoldReleased => format!("{who} released a hold"),
+            Event::RetentionChanged => match about.days {
+                Some(days) => format!("{who} set values to be kept for {}", count(days as usize, "day")),
+                None => format!("{who} removed the retention period"),
+            },
             Event::Acknowledged => format!("{who} took note that it did not finish"),
             Event::EmergencyStop => format!("{who} pressed the emergency stop for {agent}"),
             Event::StopLifted => format!("{who} lifted the emergency stop for {agent}"),

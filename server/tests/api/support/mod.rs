@@ -1,7 +1,9 @@
+mod audit;
 mod client;
 mod plans;
 mod world;
 
+pub use audit::*;
 pub use client::{Client, Reply, status_of};
 pub use plans::*;
 pub use serde_json::{Value, json};

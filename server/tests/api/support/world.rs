@@ -90,6 +90,10 @@ impl World {
         self.moved_on.fetch_add(time.parse::<Span>().unwrap().millis(), Ordering::Relaxed);
     }
 
+    pub fn step_back(&self, time: &str) {
+        self.moved_on.fetch_sub(time.parse::<Span>().unwrap().millis(), Ordering::Relaxed);
+    }
+
     /// Signs in as `manager`, `compliance`, `admin`, `owner` or `second_owner`.
     pub async fn person(&self, part: &str) -> Client {
         let person = &self.demo.access.people[part];

@@ -1,0 +1,111 @@
+//! Which of a plan's values concern one person.
+
+use std::collections::BTreeSet;
+
+use contract::{
+    address::Address,
+    ids::StepId,
+    json,
+    manifest::Node,
+    vault::{Slot, Vault},
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Result, plan::Plan, seal::Names};
+
+pub struct Footprint<'a> {
+    address: &'a Address,
+    plan: &'a Plan,
+    values: &'a Vault,
+    labels: Names,
+    /// Their records, as `kind/id`.
+    records: BTreeSet<String>,
+    /// The names on those records.
+    pub names: BTreeSet<String>,
+}
+
+fn records_of(node: &Node) -> impl Iterator<Item = String> {
+    let accessed =
+        node.reads.iter().chain(&node.writes).filter_map(|access| Some((&access.kind, access.id.as_ref()?)));
+    let touched =
+        node.effect().into_iter().flat_map(|effect| &effect.records).map(|record| (&record.kind, &record.id));
+    accessed.chain(touched).map(|(kind, id)| format!("{kind}/{id}"))
+}
+
+impl<'a> Footprint<'a> {
+    pub fn of(address: &'a Address, plan: &'a Plan, values: &'a Vault) -> Self {
+        let labels =
+            values.value(&Slot::names()).and_then(|names| Names::deserialize(names).ok()).unwrap_or_default();
+        let theirs =
+            labels.addresses.iter().filter(|(_, text)| Address::in_text(text).any(|found| found == *address));
+        let records: BTreeSet<String> = theirs.map(|(record, _)| record.clone()).collect();
+        let names = records.iter().filter_map(|record| labels.records.get(record).cloned());
+        Self {
+            names: names.filter(|name| !name.trim().is_empty()).collect(),
+            address,
+            plan,
+            values,
+            labels,
+            records,
+        }
+    }
+
+    fn is_in(&self, value: &Value) -> bool {
+        let has_name = |text: &str| {
+            let text = text.to_lowercase();
+            self.names.iter().any(|name| text.contains(&name.to_lowercase()))
+        };
+        Address::in_value(value).contains(self.address) || json::strings(value).into_iter().any(has_name)
+    }
+
+    /// Whether a step's input has their address, or names their record.
+    pub fn is_theirs(&self, node: &Node) -> bool {
+        let mut input =
+            node.input.keys().filter_map(|field| self.values.value(&Slot::input(&node.id, field)));
+        records_of(node).any(|record| self.records.contains(&record))
+            || input.any(|value| Address::in_value(value).contains(self.address))
+    }
+
+    fn is_somebody_elses(&self, node: &Node) -> bool {
+        let has_recipients = node.effect().is_some_and(|effect| !effect.recipients.is_empty());
+        !self.is_theirs(node)
+            && (has_recipients || records_of(node).any(|record| self.labels.addresses.contains_key(&record)))
+    }
+
+    /// Text about a person seldom has their address in it. So where a step is theirs, all of the plan goes but
+    /// the steps that are about somebody else. Otherwise, only the values that mention them.
+    pub fn slots(&self) -> Vec<Slot> {
+        let nodes = || self.plan.steps().map(|(node, _)| node);
+        let is_about_them = self.plan.manifest.is_none() || nodes().any(|node| self.is_theirs(node));
+        let spared: BTreeSet<&StepId> =
+            nodes().filter(|node| self.is_somebody_elses(node)).map(|node| &node.id).collect();
+        let goes = |slot: &Slot, value: &Value| {
+            self.is_in(value) || (is_about_them && slot.step().is_none_or(|step| !spared.contains(&step)))
+        };
+        let entries =
+            self.values.entries().filter(|(slot, entry)| **slot != Slot::names() && goes(slot, &entry.value));
+        entries.map(|(slot, _)| slot.clone()).collect()
+    }
+
+    /// The plan's values without theirs. Nothing commits to the names, so those are rewritten, not dropped.
+    pub fn remainder(mut self) -> Result<Vault> {
+        let gone: BTreeSet<Slot> = self.slots().into_iter().collect();
+        let mut labels = std::mem::take(&mut self.labels);
+        labels.addresses.retain(|record, _| !self.records.contains(record) && !self.is_in(&json!(record)));
+        labels
+            .records
+            .retain(|record, name| !self.records.contains(record) && !self.is_in(&json!([record, name])));
+        labels.subjects.retain(|id, name| !self.is_in(&json!([id, name])));
+        labels.templates.retain(|_, template| !self.is_in(&json!(template)));
+        let labels = serde_json::to_value(labels)?;
+        let kept = self.values.entries().filter(|(slot, _)| !gone.contains(*slot)).map(|(slot, entry)| {
+            let mut entry = entry.clone();
+            if *slot == Slot::names() {
+                entry.value = labels.clone();
+            }
+            (slot.clone(), entry)
+        });
+        Ok(kept.collect())
+    }
+}
