@@ -10,6 +10,7 @@ pub fn vectors(name: &str) -> Option<PathBuf> {
         return Some(folder);
     }
     // Written directly, because the harness hides what a passing test prints.
-    writeln!(stderr(), "notice: ../shared/corpus is absent, so the {name} vectors were not checked").unwrap();
+    let notice = format!("notice: ../shared/corpus is absent, so the {name} vectors were not checked\n");
+    stderr().write_all(notice.as_bytes()).unwrap();
     None
 }

@@ -6,6 +6,7 @@ use contract::{
     ids::{PlanId, StepId, WorkspaceId},
     time::Timestamp,
 };
+use sqlx::AssertSqlSafe;
 
 use super::{
     Db, Store,
@@ -49,18 +50,28 @@ pub async fn mark_emptied(db: &mut Db, plan: &PlanId) -> Result<()> {
     sql("UPDATE plans SET is_emptied = 1 WHERE id = $1", args![plan]).run(db).await.map(drop)
 }
 
+/// The tables from which an erasure deletes or overwrites text.
+const PERSONAL_TABLES: [&str; 4] = ["vault", "mentions", "holds", "plans"];
+
 impl Store {
-    /// Rewrites the files without what has been deleted. Writes wait meanwhile.
+    /// Rewrites those tables, so that their free space holds nothing that was erased. Writes wait meanwhile.
     ///
-    /// `secure_delete` is not enough: when SQLite moves rows between pages, it can leave copies behind.
+    /// `secure_delete` zeroes the pages that SQLite frees, but moving rows between pages can leave copies behind.
     pub async fn scrub(&self) -> Result<()> {
         let Some(writer) = &self.writer else {
-            let vacuum = "VACUUM FULL vault, mentions, holds, plans, effects, request_keys";
+            let vacuum = AssertSqlSafe(format!("VACUUM FULL {}", PERSONAL_TABLES.join(", ")));
             return Ok(sqlx::raw_sql(vacuum).execute(&self.pool).await.map(drop)?);
         };
-        let _paused = writer.pause().await;
-        let mut db = self.read().await?;
-        sql("VACUUM", args![]).run(&mut db).await?;
+        for table in PERSONAL_TABLES {
+            let rewrite = format!(
+                "CREATE TABLE scrubbing AS SELECT * FROM {table}; DELETE FROM {table};
+                 INSERT INTO {table} SELECT * FROM scrubbing; DROP TABLE scrubbing"
+            );
+            let mut tx = self.write().await?;
+            sqlx::raw_sql(AssertSqlSafe(rewrite)).execute(&mut *tx).await?;
+            tx.commit().await?;
+        }
+        let (_paused, mut db) = (writer.pause().await, self.read().await?);
         // It waits for readers, and says in its first column whether it gave up.
         match sql("PRAGMA wal_checkpoint(TRUNCATE)", args![]).first(&mut db, |row| row.number()).await? {
             Some(0_i64) => Ok(()),
