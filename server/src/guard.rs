@@ -40,7 +40,8 @@ pub async fn same_origin_only(State(state): State<AppState>, request: Request, n
         None => {
             let uses_cookie =
                 headers.contains_key(header::COOKIE) && !headers.contains_key(header::AUTHORIZATION);
-            request.uri().path().starts_with("/api/") && !uses_cookie
+            let path = request.uri().path();
+            (path.starts_with("/api/") || path == crate::mcp::PATH) && !uses_cookie
         }
     };
     if is_allowed {

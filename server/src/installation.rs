@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use contract::ids::WorkspaceId;
-use engine::{Catalog, CatalogFile, DEFAULT_POLICY, Policy, Settings, Setup, Signer};
+use engine::{Catalog, CatalogFile, DEFAULT_POLICY, Outlets, Policy, Settings, Setup, Signer};
 use url::Url;
 
 pub const DATABASE_FILE: &str = "countersign.db";
@@ -94,6 +94,18 @@ impl Installation {
 
     /// `secret` gives the value of an environment variable that a catalog names.
     pub fn setup(&self, workspace: &WorkspaceId, secret: impl Fn(&str) -> Option<String>) -> Result<Setup> {
+        let setup = self.setup_without_outlets(workspace, &secret)?;
+        let outlets = Outlets::open(&setup.settings, secret)
+            .with_context(|| self.workspace_folder(workspace).join("settings.toml").display().to_string())?;
+        Ok(Setup { outlets, ..setup })
+    }
+
+    /// For a command that ends no plan, and so needs no webhook's secret.
+    pub fn setup_without_outlets(
+        &self,
+        workspace: &WorkspaceId,
+        secret: impl Fn(&str) -> Option<String>,
+    ) -> Result<Setup> {
         let folder = self.workspace_folder(workspace);
         let mut catalog = Catalog::default();
         for file in self.catalog_files(workspace)? {
@@ -103,6 +115,7 @@ impl Installation {
             catalog,
             policy: parse_file(&folder.join("policy.cedar"), Some(DEFAULT_POLICY), Policy::parse)?,
             settings: parse_file(&folder.join("settings.toml"), Some(""), Settings::parse)?,
+            outlets: Outlets::default(),
         })
     }
 }

@@ -11,6 +11,7 @@ pub mod demo;
 mod download;
 mod guard;
 mod installation;
+mod mcp;
 mod pages;
 pub mod serve;
 pub mod spreadsheet;

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use tower_http::compression::CompressionLayer;
 use url::Url;
 
-use crate::{api, assets, auth, demo::Demo, guard, pages, state::AppState};
+use crate::{api, assets, auth, demo::Demo, guard, mcp, pages, state::AppState};
 
 /// A plan of 1,000 steps with 4 KB in each.
 pub const MAX_BODY_BYTES: usize = 4 << 20;
@@ -32,6 +32,7 @@ pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
 fn router(state: AppState) -> Router {
     Router::new()
         .merge(api::router())
+        .merge(mcp::router(&state))
         .merge(pages::router())
         .merge(assets::router())
         .fallback(pages::not_found)

@@ -3,11 +3,13 @@
 //! Withheld text is not in these types at all, so nothing that renders them can leak it.
 
 mod compliance;
+mod agents;
 mod lists;
 mod review;
 mod status;
 
 pub use compliance::*;
+pub use agents::*;
 pub use lists::*;
 pub use review::*;
 pub use status::*;

@@ -90,15 +90,19 @@ impl Engine {
         Ok(Caller { workspace: workspace.clone(), who: Who::Person(id.clone(), role) })
     }
 
-    /// The agent that holds `token`.
+    /// The agent that holds `token`, in its own workspace.
+    pub async fn holder_of(&self, token: &str) -> Result<Caller> {
+        let found = agents::by_token(&mut *self.store.read().await?, Digest::of(token)).await?;
+        let (workspace, id) = found.ok_or_else(|| {
+            Code::Unauthenticated.because("The token is not valid.", "Ask an admin for the agent's token.")
+        })?;
+        Ok(Caller { workspace, who: Who::Agent(id) })
+    }
+
+    /// The agent that holds `token`, if it belongs to `workspace`.
     pub async fn agent(&self, token: &str, workspace: &WorkspaceId) -> Result<Caller> {
-        match agents::by_token(&mut *self.store.read().await?, Digest::of(token)).await? {
-            Some((home, id)) if home == *workspace => Ok(Caller { workspace: home, who: Who::Agent(id) }),
-            Some(_) => Err(Problem::no_such("workspace").into()),
-            None => Err(Code::Unauthenticated
-                .because("The token is not valid.", "Ask an admin for the agent's token.")
-                .into()),
-        }
+        let caller = self.holder_of(token).await?;
+        if caller.workspace == *workspace { Ok(caller) } else { Err(Problem::no_such("workspace").into()) }
     }
 
     /// Locks the caller's workspace, and gives one of their plans with whatever time has done to it.

@@ -9,6 +9,7 @@ mod catalog;
 mod clock;
 mod error;
 mod personal;
+mod outbox;
 mod plan;
 mod policy;
 mod proof;
@@ -40,6 +41,7 @@ use contract::{
 };
 pub use error::{Error, Result};
 pub use personal::{ExportRequest, Inquiry, PersonRequest, RetentionRequest};
+pub use outbox::Outlets;
 pub use policy::{DEFAULT as DEFAULT_POLICY, Policy, SCHEMA as POLICY_SCHEMA};
 pub use proof::{Checkpoint, ExportedLines, ExportedRows, Signer, Sizes};
 pub use setup::{Settings, Setup};

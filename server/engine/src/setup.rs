@@ -1,14 +1,17 @@
 //! What an operator gives each workspace: its catalog, its policy and its durations.
 
+use std::collections::BTreeMap;
+
 use contract::time::Span;
 use serde::Deserialize;
 
-use crate::{Catalog, Policy, SetupError};
+use crate::{Catalog, Outlets, Policy, SetupError, outbox::WebhookEntry};
 
 pub struct Setup {
     pub catalog: Catalog,
     pub policy: Policy,
     pub settings: Settings,
+    pub outlets: Outlets,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -27,6 +30,8 @@ pub struct Settings {
     pub exposure_lasts: Span,
     /// How long an unconfirmed effect is checked before its plan stops.
     pub unconfirmed_stops_after: Span,
+    /// Who is told when a plan ends, by name.
+    pub webhooks: BTreeMap<String, WebhookEntry>,
 }
 
 impl Default for Settings {
@@ -40,6 +45,7 @@ impl Default for Settings {
             inference_fresh_at_most: Span::days(30),
             exposure_lasts: Span::hours(24),
             unconfirmed_stops_after: Span::minutes(2),
+            webhooks: BTreeMap::new(),
         }
     }
 }
@@ -59,6 +65,7 @@ impl Setup {
                 r#"@id("nothing") permit (principal, action == Action::"read", resource) when { false };"#,
             )?,
             settings: Settings::default(),
+            outlets: Outlets::default(),
         })
     }
 }

@@ -99,6 +99,7 @@ impl Blank {
 impl Stage<'_> {
     pub async fn configure(&self) -> Result<()> {
         let setup = Setup {
+            outlets: Default::default(),
             catalog: self.demo.catalog(&self.catalog)?,
             policy: Policy::parse(&self.policy)?,
             settings: Settings::default(),

@@ -38,9 +38,18 @@ pub fn unauthenticated() -> Problem {
     )
 }
 
-pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// For calls whose path names no workspace. A cookie counts for nothing here.
+pub async fn agent_of(engine: &Engine, headers: &HeaderMap) -> engine::Result<Caller> {
+    let no_token = || {
+        Code::Unauthenticated
+            .because("No token was sent.", "Send the agent's as `Authorization: Bearer TOKEN`.")
+    };
+    engine.holder_of(bearer_token(headers).ok_or_else(no_token)?).await
 }
 
 /// How a request said who it is, kept so that a stream can ask again.

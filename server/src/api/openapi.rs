@@ -8,7 +8,7 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::Response,
 };
-use contract::{json::Object, problem::ProblemDocument};
+use contract::{json::Object, problem::ProblemDocument, view::PlanEnded};
 use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Value, json};
 use tower_sessions::Session;
@@ -69,10 +69,16 @@ fn document() -> Value {
         "description": "An RFC 9457 problem document",
         "content": {"application/problem+json": {"schema": answers.subschema_for::<ProblemDocument>()}},
     });
+    let webhook = json!({
+        "summary": "A plan has ended. Signed as Standard Webhooks lays down",
+        "requestBody": {"content": {"application/json": {"schema": answers.subschema_for::<PlanEnded>()}}},
+        "responses": {"2XX": {"description": "Delivered. After anything else, it is sent again"}},
+    });
     json!({
         "openapi": "3.1.0",
         "info": {"title": "Countersign", "version": env!("CARGO_PKG_VERSION"), "description": env!("CARGO_PKG_DESCRIPTION")},
         "paths": paths,
+        "webhooks": {"planEnded": {"post": webhook}},
         "components": {
             "schemas": answers.take_definitions(true),
             "responses": {"Problem": problem},

@@ -4,7 +4,7 @@ use axum::{Json, http::StatusCode};
 use contract::{manifest::Manifest, proof::bundle::Bundle};
 
 use super::{
-    events, openapi, personal_data, plans, proof, service, session,
+    agent, events, openapi, personal_data, plans, proof, service, session,
     table::{Row, delete, get, post, put, under},
     workspace,
 };
@@ -78,6 +78,7 @@ fn of_plan() -> Vec<Row> {
 #[rustfmt::skip]
 fn of_server() -> Vec<Row> {
     vec![
+        get("/api/v1/agent", "getAgent", agent::introduce, "The token's workspace, and the operations that it may call").and::<agent::AgentsOnly>(),
         post("/api/v1/session", "signIn", session::sign_in, "Sign in"),
         get("/api/v1/session", "getSession", session::current, "Who is signed in"),
         delete("/api/v1/session", "signOut", session::sign_out, "Sign out"),

@@ -146,7 +146,10 @@ pub async fn agent(AgentCommand::Add { place, name, acts_for, grant }: AgentComm
     let (installation, engine) = place.open().await?;
     // The grant is checked against the catalogs. Nothing is called, so no credential is needed.
     engine
-        .configure(&place.workspace, installation.setup(&place.workspace, |_| Some("unused".to_owned()))?)
+        .configure(
+            &place.workspace,
+            installation.setup_without_outlets(&place.workspace, |_| Some("unused".to_owned()))?,
+        )
         .await?;
     let token = new_secret("csa_")?;
     engine

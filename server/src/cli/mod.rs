@@ -1,6 +1,7 @@
 //! The command line.
 
 mod accounts;
+mod agent;
 mod connect;
 mod digest;
 mod policy;
@@ -8,12 +9,12 @@ mod servers;
 mod verify;
 
 use std::{
-    io::{IsTerminal, Write},
-    path::PathBuf,
+    io::{IsTerminal, Read, Write},
+    path::{Path, PathBuf},
     process::ExitCode,
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
@@ -48,11 +49,14 @@ enum Command {
     Policy(policy::PolicyCommand),
     /// Check exported receipts or an audit bundle, offline
     Verify(verify::VerifyOptions),
+    /// Propose a plan, as an agent
+    Propose(agent::ProposeOptions),
+    /// Follow one of the agent's plans until it ends
+    Watch(agent::WatchOptions),
+    /// Serve MCP on standard input and output, for a desktop client
+    Mcp(agent::Address),
     /// Print the digest of a manifest, offline
-    Digest {
-        /// A JSON file, or - for standard input
-        manifest: PathBuf,
-    },
+    Digest(digest::DigestOptions),
 }
 
 #[derive(Args)]
@@ -87,6 +91,17 @@ fn print(text: impl std::fmt::Display) -> Result<()> {
     Ok(writeln!(output, "{text}").and_then(|()| output.flush())?)
 }
 
+/// A file's bytes, or for `-` those of standard input.
+fn read_input(file: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = if file == Path::new("-") {
+        std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    } else {
+        std::fs::read(file)
+    };
+    read.with_context(|| format!("cannot read {}", file.display()))
+}
+
 pub async fn run() -> Result<ExitCode> {
     let command = Cli::parse().command;
     let filter =
@@ -108,7 +123,10 @@ pub async fn run() -> Result<ExitCode> {
         Command::Agent(command) => accounts::agent(command).await?,
         Command::Policy(command) => return policy::run(command).await,
         Command::Verify(options) => verify::verify(options)?,
-        Command::Digest { manifest } => digest::digest(&manifest)?,
+        Command::Propose(options) => return agent::propose(options).await,
+        Command::Watch(options) => return agent::watch(options).await,
+        Command::Mcp(address) => agent::bridge(address).await?,
+        Command::Digest(options) => digest::digest(options)?,
     }
     Ok(ExitCode::SUCCESS)
 }

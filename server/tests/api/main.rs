@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod access;
+mod agent_commands;
 mod authority;
 mod commands;
 mod composition;
@@ -11,6 +12,7 @@ mod drafts;
 mod events;
 mod faults;
 mod main_path;
+mod mcp;
 mod model;
 mod openapi;
 mod personal_data;
@@ -24,3 +26,4 @@ mod support;
 mod undo;
 mod unknown_outcomes;
 mod verifying;
+mod webhooks;

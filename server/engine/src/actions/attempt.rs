@@ -26,8 +26,11 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AttemptRequest {
+    /// The id of a step of the plan.
     pub step: StepId,
+    /// Its operation.
     pub call: String,
+    /// Its arguments, as proposed or as approved.
     #[serde(default)]
     pub input: Object,
 }

@@ -29,13 +29,13 @@ use crate::{
 };
 
 #[derive(Serialize, Deserialize)]
-struct Drafted {
+pub(super) struct Drafted {
     position: u32,
-    document: Value,
-    known: Known,
+    pub document: Value,
+    pub known: Known,
 }
 
-fn drafted(values: &Vault, step: &StepId) -> Result<Option<Drafted>> {
+pub(super) fn drafted(values: &Vault, step: &StepId) -> Result<Option<Drafted>> {
     Ok(values.value(&Slot::drafted(step)).map(Drafted::deserialize).transpose()?)
 }
 
@@ -59,6 +59,28 @@ fn answer(step: &StepId, known: &Known) -> StepAnswer {
     }
 }
 
+pub(super) async fn open_draft(
+    ledger: &mut Ledger,
+    caller: &Caller,
+    document: Value,
+    origin: Origin,
+) -> Result<Plan> {
+    let now = ledger.now;
+    let authority = admitted(ledger.db(), &caller.workspace, caller.agent()?, now).await?;
+    let mut plan = blank_plan(ledger, caller.agent()?, origin.trace)?;
+    plan.progress.owners = vec![authority.delegation.terms.person];
+    plan.progress.expires_at = Some(now + ledger.setup.settings.draft_lasts);
+    plan.record(ledger, Event::Drafted, origin.actor, About::default());
+    let mut values = Vault::default();
+    values.put(&random()?, Slot::proposal(), Sensitivity::Working, document);
+    plans::create(ledger.db(), &plan, plan.progress.expires_at).await?;
+    vault::save(ledger.db(), Holder::Plan(&plan.id), &values).await?;
+    if let Some(key) = origin.key {
+        key.keep(ledger, &plan.id).await?;
+    }
+    Ok(plan)
+}
+
 impl Engine {
     pub(super) async fn begin_draft(
         &self,
@@ -79,18 +101,7 @@ impl Engine {
             let earlier = ledger.plan(&earlier).await?;
             return ledger.commit().await.map(|()| (earlier, false));
         }
-        let authority = admitted(ledger.db(), &caller.workspace, caller.agent()?, now).await?;
-        let mut plan = blank_plan(&ledger, caller.agent()?, origin.trace)?;
-        plan.progress.owners = vec![authority.delegation.terms.person];
-        plan.progress.expires_at = Some(now + ledger.setup.settings.draft_lasts);
-        plan.record(&mut ledger, Event::Drafted, origin.actor, About::default());
-        let mut values = Vault::default();
-        values.put(&random()?, Slot::proposal(), Sensitivity::Working, document);
-        plans::create(ledger.db(), &plan, plan.progress.expires_at).await?;
-        vault::save(ledger.db(), Holder::Plan(&plan.id), &values).await?;
-        if let Some(key) = origin.key {
-            key.keep(&mut ledger, &plan.id).await?;
-        }
+        let plan = open_draft(&mut ledger, caller, document, origin).await?;
         ledger.commit().await.map(|()| (plan, true))
     }
 

@@ -3,7 +3,7 @@
 use super::not_open;
 use super::propose::admitted;
 use crate::{
-    Engine, Result,
+    Caller, Engine, Result,
     clock::random,
     plan::{Plan, Progress, Summary, about_step},
     seal::Sealing,
@@ -20,6 +20,7 @@ use contract::{
     trace::TraceId,
     vocabulary::{NodeKind, PlanState, Requirement, SequelKind, StepStatus},
 };
+use serde_json::{Value, json};
 use std::{collections::BTreeSet, sync::Arc};
 
 /// How long an idempotency key, and a rejection, answers a repeat.
@@ -33,6 +34,13 @@ pub(super) struct RequestKey {
 }
 
 impl RequestKey {
+    pub(super) fn new(caller: &Caller, key: &Value, request: &Value) -> Result<Self> {
+        Ok(Self {
+            key: Digest::of_json(&json!([caller.workspace, caller.agent()?, key])),
+            request: Digest::of_json(&json!([key, request])),
+        })
+    }
+
     pub(super) async fn earlier_plan(self, db: &mut Db, now: Timestamp) -> Result<Option<PlanId>> {
         match plans::by_request_key(db, self.key, now).await? {
             Some((request, _)) if request != self.request => Err(Code::KeyReused

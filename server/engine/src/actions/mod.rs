@@ -2,6 +2,7 @@
 
 mod administer;
 mod attempt;
+mod bench;
 mod decide;
 mod draft;
 mod edit;
@@ -15,6 +16,7 @@ mod stop;
 
 pub use administer::{Administrator, NewAgent, NewPerson, new_secret};
 pub use attempt::AttemptRequest;
+pub use bench::Selection;
 use contract::problem::{Code, Problem};
 pub use decide::{DecisionRequest, Reassignment};
 pub use edit::{Change, Edit, NewValue};

@@ -2,7 +2,6 @@
 
 use contract::{
     authority::Authority,
-    digest::Digest,
     ids::{AgentId, PlanId, WorkspaceId},
     manifest::Revision,
     problem::Code,
@@ -12,7 +11,6 @@ use contract::{
     trace::TraceId,
     view::PlanStatus,
 };
-use serde_json::json;
 
 use super::file::{Origin, RequestKey};
 use crate::{
@@ -64,6 +62,10 @@ pub(super) async fn admitted(
     Ok(agent.authority)
 }
 
+pub(super) fn trace_or_new(trace: Option<TraceId>) -> Result<TraceId> {
+    trace.map_or_else(|| random().map(TraceId::from_random), Ok)
+}
+
 pub(super) fn revision_of(plan: &Plan) -> Revision {
     let number = plan
         .manifest
@@ -79,20 +81,13 @@ impl Engine {
         let (workspace, agent) = (&caller.workspace, caller.agent()?);
         let document = parse_document(body)?;
         let proposal = Proposal::from_document(&document)?;
-        let key = context.idempotency_key.map(|key| RequestKey {
-            key: Digest::of_json(&json!([workspace, agent, key])),
-            request: Digest::of_json(&json!([key, document])),
-        });
-        let mut db = self.store.read().await?;
-        if let Some(key) = key
-            && let Some(earlier) = key.earlier_plan(&mut db, self.now()).await?
-        {
-            drop(db);
-            return Ok(Proposed { plan: self.status(caller, &earlier).await?, is_new: false });
+        let key =
+            context.idempotency_key.map(|key| RequestKey::new(caller, &key.into(), &document)).transpose()?;
+        if let Some(repeat) = self.repeat(caller, key).await? {
+            return Ok(repeat);
         }
-        let authority = admitted(&mut db, workspace, agent, self.now()).await?;
-        drop(db);
-        let trace = context.trace.map_or_else(|| random().map(TraceId::from_random), Ok)?;
+        let authority = admitted(&mut *self.store.read().await?, workspace, agent, self.now()).await?;
+        let trace = trace_or_new(context.trace)?;
         let origin = Origin { actor: caller.actor(), trace, key, draft: None };
         let (plan, is_new) = if proposal.draft {
             self.begin_draft(caller, document, &proposal, origin).await?
@@ -102,6 +97,15 @@ impl Engine {
             self.file(sealing, origin).await?
         };
         Ok(Proposed { plan: self.status_of(caller, &plan).await?, is_new })
+    }
+
+    /// The plan that an earlier request with this key made.
+    pub(super) async fn repeat(&self, caller: &Caller, key: Option<RequestKey>) -> Result<Option<Proposed>> {
+        let Some(key) = key else { return Ok(None) };
+        let Some(earlier) = key.earlier_plan(&mut *self.store.read().await?, self.now()).await? else {
+            return Ok(None);
+        };
+        Ok(Some(Proposed { plan: self.status(caller, &earlier).await?, is_new: false }))
     }
 
     /// The sealing request for an agent's own proposal. The other plans that it names must be the agent's.

@@ -14,6 +14,7 @@ use super::{Field, FieldRole, Fields};
 pub struct Inputs {
     fields: Fields,
     validator: Validator,
+    schema: Value,
 }
 
 impl Inputs {
@@ -57,7 +58,12 @@ impl Inputs {
                     format!("the input's schema is not valid at `{}`: {error}", error.instance_path());
                 CatalogFault::new(if whole.is_some() { "input_schema" } else { "input" }, fault)
             })?;
-        Ok(Self { fields: fields.clone(), validator })
+        Ok(Self { fields: fields.clone(), validator, schema: root })
+    }
+
+    /// The closed schema that an input is checked against.
+    pub fn schema(&self) -> &Value {
+        &self.schema
     }
 
     /// Fills defaults, normalises, and validates. Fields in `later` count as present.

@@ -7,7 +7,7 @@ use tokio::time::MissedTickBehavior;
 
 use crate::{
     Engine, Result, lock,
-    store::{Ledger, exposures, plans, sessions, workspaces},
+    store::{Ledger, deliveries, exposures, plans, sessions, workspaces},
 };
 
 const TICK: Duration = Duration::from_millis(200);
@@ -53,6 +53,7 @@ impl Engine {
     async fn sweep(&self, tidy: bool) -> Result<()> {
         lock(&self.runner.turns).retain(|_, turn| turn.strong_count() > 0);
         self.signals.forget_unheard();
+        self.send_due_letters();
         let due = plans::due(&mut *self.store.read().await?, self.now()).await?;
         for (workspace, plan) in due.into_iter().filter(|(_, plan)| !self.runner.is_busy_with(plan)) {
             self.spawn_run(workspace, plan, false);
@@ -65,6 +66,7 @@ impl Engine {
         let mut tx = self.store.write().await?;
         sessions::forget_expired(&mut tx, self.now()).await?;
         plans::forget_request_keys(&mut tx, self.now()).await?;
+        deliveries::forget_abandoned(&mut tx, self.now()).await?;
         let workspaces = workspaces::all(&mut tx).await?;
         tx.commit().await?;
         for workspace in workspaces {

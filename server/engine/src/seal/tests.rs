@@ -73,7 +73,12 @@ impl Bench {
         self.engine
             .configure(
                 &self.workspace,
-                Setup { catalog, policy: Policy::parse(policy).unwrap(), settings: Settings::default() },
+                Setup {
+                    catalog,
+                    policy: Policy::parse(policy).unwrap(),
+                    settings: Settings::default(),
+                    outlets: Default::default(),
+                },
             )
             .await
             .unwrap();

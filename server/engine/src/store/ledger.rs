@@ -10,8 +10,8 @@ use contract::{
     vault::{Commitment, Sensitivity, Slot, Vault},
 };
 
-use super::{Db, Tx, plans, receipts, vault, workspaces, workspaces::Halt};
-use crate::{Engine, Result, Setup, clock::random, plan::Plan};
+use super::{Db, Tx, deliveries, plans, receipts, vault, workspaces, workspaces::Halt};
+use crate::{Engine, Result, Setup, clock::random, outbox, plan::Plan};
 
 pub struct Ledger {
     pub workspace: WorkspaceId,
@@ -107,6 +107,8 @@ impl Ledger {
     pub async fn commit(mut self) -> Result<()> {
         if !self.receipts.is_empty() {
             receipts::append(&mut self.tx, &self.workspace, &self.tip, &self.receipts).await?;
+            let letters = outbox::letters(&self.engine, &self.setup.outlets, &self.receipts)?;
+            deliveries::add(&mut self.tx, &self.workspace, &letters, self.now).await?;
         }
         self.tx.commit().await?;
         self.engine.signals.announce(&self.receipts);

@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod decisions;
 pub mod definitions;
+pub mod deliveries;
 pub mod effects;
 pub mod erasure;
 pub mod exposures;

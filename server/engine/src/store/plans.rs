@@ -145,6 +145,10 @@ pub async fn get(db: &mut Db, workspace: &WorkspaceId, id: &PlanId) -> Result<Op
     select(workspace).then("AND p.id = ?", args![id]).first(db, plan).await
 }
 
+pub async fn by_number(db: &mut Db, workspace: &WorkspaceId, number: u64) -> Result<Option<Plan>> {
+    select(workspace).then("AND p.number = ?", args![number]).first(db, plan).await
+}
+
 pub async fn manifest(db: &mut Db, id: &PlanId) -> Result<Option<String>> {
     sql("SELECT body FROM manifests WHERE plan = $1", args![id]).first(db, |row| row.text()).await
 }

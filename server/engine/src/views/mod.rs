@@ -6,6 +6,7 @@ mod editors;
 mod effects;
 mod feed;
 mod lists;
+mod offers;
 mod outlook;
 mod provenance;
 mod reading;

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use contract::{
-    ids::{PlanId, RuleId},
+    ids::{PlanId, RuleId, WorkspaceId},
     manifest::{Node, Ruling, Sealed},
     stop::{Cause, Stop},
     vault::{Slot, Vault},
@@ -146,7 +146,11 @@ impl Engine {
     }
 
     pub(super) fn review_url(&self, plan: &Plan) -> String {
-        format!("{}/w/{}/plans/{}", self.public_url, plan.workspace, plan.id)
+        self.link_to(&plan.workspace, &plan.id)
+    }
+
+    pub(crate) fn link_to(&self, workspace: &WorkspaceId, plan: &PlanId) -> String {
+        format!("{}/w/{workspace}/plans/{plan}", self.public_url)
     }
 
     fn verdict(&self, sealed: &Sealed) -> VerdictView {

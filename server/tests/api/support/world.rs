@@ -110,6 +110,7 @@ impl World {
             catalog: self.demo.catalog(&text).unwrap(),
             policy: Policy::parse(DEFAULT_POLICY).unwrap(),
             settings: Settings::default(),
+            outlets: Default::default(),
         };
         self.demo.engine.configure(&self.demo.access.workspace, setup).await.unwrap();
     }

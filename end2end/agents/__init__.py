@@ -1,0 +1,1 @@
+"""Other people's clients and checkers, against the real server."""

@@ -1,0 +1,55 @@
+"""A demo server of the test's own, on loopback."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.request import urlopen
+
+from harness import binary
+from harness.api import Caller
+from harness.installation import environment
+
+EXAMPLES = binary.REPOSITORY / "docs" / "examples"
+PATIENCE_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Demo:
+    url: str
+    workspace: str
+    agent_token: str
+    crm_url: str
+    people: dict[str, dict[str, str]]
+
+    def agent(self) -> Caller:
+        return Caller.agent(lambda: self.url, self.agent_token)
+
+    def person(self, role: str) -> Caller:
+        return Caller.sign_in(
+            lambda: self.url, {key: self.people[role][key] for key in ("email", "password")}
+        )
+
+    def environment(self) -> dict[str, str]:
+        own = {"URL": self.url, "TOKEN": self.agent_token, "BIN": binary.find()}
+        return environment() | {f"COUNTERSIGN_{name}": value for name, value in own.items()}
+
+    def writes(self) -> list[Any]:
+        with urlopen(f"{self.crm_url}/log") as log:
+            return list(json.load(log))
+
+
+@contextmanager
+def running() -> Iterator[Demo]:
+    with tempfile.TemporaryDirectory(prefix="countersign-agents-") as folder:
+        command = [binary.find(), "demo", "--listen", "127.0.0.1:0", "--data", folder, "--json"]
+        with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) as server:
+            try:
+                assert server.stdout
+                access = json.loads(server.stdout.readline())
+                yield Demo(**{name: access[name] for name in Demo.__annotations__})
+            finally:
+                server.kill()

@@ -1,0 +1,106 @@
+//! Each granted operation as a tool.
+
+use contract::{
+    digest::Digest,
+    ids::OperationName,
+    json::Object,
+    trace::TraceId,
+    view::Offer,
+    vocabulary::{NodeKind, Recovery, StepStatus},
+};
+use engine::{Caller, Engine, Error};
+use rmcp::model::{Tool, ToolAnnotations};
+use serde_json::{Value, json};
+
+/// What the common model APIs accept is narrower than what MCP does: no dots, and this many characters.
+const LONGEST_NAME: usize = 64;
+const SEPARATOR: &str = "__";
+
+/// `crm__send_email`. A name that could not be read back from that form ends in a hash instead.
+fn tool_name(operation: &OperationName) -> String {
+    let (system, tool) = (operation.system(), operation.tool());
+    let name = format!("{system}{SEPARATOR}{}", tool.replace('.', "_"));
+    if name.len() <= LONGEST_NAME && name.split_once(SEPARATOR) == Some((system, tool)) {
+        return name;
+    }
+    let hash: String = Digest::of(operation.as_str()).to_string().chars().rev().take(8).collect();
+    format!("{name:.length$}-{hash}", length = LONGEST_NAME - 1 - hash.len())
+}
+
+/// The operation behind a tool's name. Its name in the catalog does as well.
+pub fn named(engine: &Engine, caller: &Caller, name: &str) -> Option<OperationName> {
+    let likely = if name.contains('.') { name.to_owned() } else { name.replacen(SEPARATOR, ".", 1) };
+    engine.find_operation(caller, &likely, |operation| tool_name(operation) == name)
+}
+
+fn description(offer: &Offer) -> String {
+    let mut sentences = vec![format!("{}, in {}.", offer.sentence.trim_end_matches('.'), offer.system)];
+    let mut say_if = |applies: bool, sentence: &str| sentences.extend(applies.then(|| sentence.to_owned()));
+    let is_effect = offer.kind.is_effect();
+    say_if(is_effect, "Calling this only stages it: it happens after submit_plan and a person's approval.");
+    say_if(offer.kind == NodeKind::Disclosure, "It leaves the workspace.");
+    say_if(is_effect && offer.recovery == Recovery::Irreversible, "It cannot be undone.");
+    say_if(!is_effect, "Answers at once.");
+    say_if(!is_effect && !offer.output.is_empty(), &format!("Gives {}.", offer.output.join(", ")));
+    say_if(
+        offer.is_private,
+        "The answer may be private. After reading it, your own words cannot be sent outside; a template can.",
+    );
+    sentences.extend(offer.side_effects.iter().cloned());
+    sentences.join(" ")
+}
+
+pub fn tool(offer: Offer) -> Tool {
+    // Staging destroys nothing and reaches nobody, whatever the effect will do once approved.
+    let hints = ToolAnnotations::new()
+        .read_only(!offer.kind.is_effect())
+        .destructive(false)
+        .idempotent(true)
+        .open_world(false);
+    Tool::new(tool_name(&offer.name), description(&offer), offer.input).with_annotations(hints)
+}
+
+pub async fn call(
+    engine: &Engine,
+    caller: &Caller,
+    operation: &OperationName,
+    input: Object,
+    trace: Option<TraceId>,
+) -> engine::Result<Value> {
+    let answer = engine.call(caller, operation, input, trace).await.map_err(|mut error| {
+        // The model sent only the input, and a step that was refused does not exist.
+        if let Error::Refused(problem) = &mut error {
+            problem.pointer =
+                problem.pointer.as_ref().and_then(|at| at.strip_prefix("/input")).map(str::to_owned);
+            problem.field =
+                problem.field.take().filter(|_| problem.pointer.as_ref().is_some_and(|at| !at.is_empty()));
+            problem.step = None;
+        }
+        error
+    })?;
+    Ok(match answer.status {
+        StepStatus::Done => json!({"step": answer.step, "output": answer.output, "read_at": answer.read_at}),
+        _ => json!({
+            "status": "staged",
+            "step": answer.step,
+            "message": "This has NOT happened. It is only staged, and nobody has been asked yet. Stage any other \
+                changes, then call submit_plan with this `step` in `effects`. To drop it, leave it out.",
+        }),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn awkward_operations_get_names_that_are_short_plain_and_distinct() {
+        let long = format!("crm.{}", "x".repeat(100));
+        let operations =
+            ["a.b_c", "a.b.c", "a_b.c", "a.b__c", "a__b.c", "a_.b", "a._b", &long, &format!("{long}y")];
+        let names = operations.map(|operation| tool_name(&operation.parse().unwrap()));
+        assert_eq!(names[0], "a__b_c");
+        assert!(names.iter().all(|name| name.len() <= LONGEST_NAME && !name.contains('.')));
+        assert_eq!(names.iter().collect::<std::collections::HashSet<_>>().len(), names.len());
+    }
+}

@@ -1,0 +1,255 @@
+//! The tools that submit and follow plans. None approves.
+
+use std::{sync::LazyLock, time::Duration};
+
+use contract::{
+    ids::{PlanId, StepId},
+    problem::{Code, Problem, read_fields},
+    proposal::ProposalDocument,
+    vocabulary::{Driver, PlanState},
+};
+use engine::{AttemptRequest, Caller, Engine, PlanQuery, RequestContext, Selection};
+use rmcp::model::{Tool, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{operations, replies, schema::schema_of};
+
+/// Well within the 60 seconds after which most clients give up.
+const LONGEST_WAIT: f64 = 25.0;
+const USUAL_PAGE: u32 = 20;
+
+#[derive(Clone, Copy)]
+pub enum PlanTool {
+    Submit,
+    Get,
+    List,
+    Revise,
+    Cancel,
+    Attempt,
+    Propose,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Submit {
+    /// Why, in one sentence for the reviewer. At most 500 characters.
+    purpose: String,
+    /// The `step` of each staged call to carry out, in order. Nothing else is carried out.
+    effects: Vec<StepId>,
+    /// The `step` of each read that you relied on. The reviewer sees them, and the plan stops if they change.
+    #[serde(default)]
+    reads: Vec<StepId>,
+    /// Your reasoning, if the reviewer needs more than the purpose.
+    story: Option<String>,
+    /// Leave it out, and the server runs the plan once approved. With `agent`, you call attempt_step for each effect.
+    driver: Option<Driver>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct OfPlan {
+    /// The plan's `id`.
+    plan: PlanId,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Get {
+    /// Seconds to wait for the plan to end or for your turn. At most 25.
+    wait_seconds: Option<f64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct List {
+    /// Only plans in this state.
+    state: Option<PlanState>,
+    /// The `next` of the page before.
+    after: Option<String>,
+    /// Left out, 20.
+    limit: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Cancel {
+    /// Why, in a few words.
+    reason: String,
+}
+
+/// `T`'s fields and `plan`. serde cannot refuse unknown fields beside a flattened one, so only the schema is.
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields, description = "")]
+#[expect(dead_code, reason = "only its schema is used")]
+struct WithPlan<T> {
+    #[schemars(flatten)]
+    plan: OfPlan,
+    #[schemars(flatten)]
+    rest: T,
+}
+
+fn with_plan<T: serde::de::DeserializeOwned>(mut arguments: Value) -> Result<(PlanId, T), Problem> {
+    let OfPlan { plan } = read_fields(&arguments, "")?;
+    arguments.as_object_mut().map(|fields| fields.shift_remove("plan"));
+    Ok((plan, read_fields(&arguments, "")?))
+}
+
+impl PlanTool {
+    const ALL: [Self; 7] =
+        [Self::Submit, Self::Get, Self::List, Self::Revise, Self::Cancel, Self::Attempt, Self::Propose];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Submit => "submit_plan",
+            Self::Get => "get_plan",
+            Self::List => "list_plans",
+            Self::Revise => "revise_plan",
+            Self::Cancel => "cancel_plan",
+            Self::Attempt => "attempt_step",
+            Self::Propose => "propose_plan",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tool| tool.name() == name)
+    }
+
+    pub fn definitions() -> impl Iterator<Item = Tool> {
+        static TOOLS: LazyLock<[Tool; 7]> = LazyLock::new(|| PlanTool::ALL.map(PlanTool::definition));
+        TOOLS.iter().cloned()
+    }
+
+    fn definition(self) -> Tool {
+        let (description, schema) = match self {
+            Self::Submit => (
+                "Ask a person to approve what you staged. Call it once, when all of the task's changes are staged. \
+                 Answers at once with a `review_url` to give the user.",
+                schema_of::<Submit>(),
+            ),
+            Self::Get => (
+                "See whether a plan was approved and what has happened, with the confirmed results. \
+                 People can take hours: wait once or twice, then leave it to the user.",
+                schema_of::<WithPlan<Get>>(),
+            ),
+            Self::List => ("List your plans, newest first.", schema_of::<List>()),
+            Self::Revise => (
+                "Replace a plan of which nothing has happened yet, such as a rejected or forbidden one. Stage the \
+                 corrected calls first, then name ALL the steps of the new plan, old and new. It needs a new approval.",
+                schema_of::<WithPlan<Submit>>(),
+            ),
+            Self::Cancel => (
+                "Stop one of your plans. What has already happened stays; nothing further does.",
+                schema_of::<WithPlan<Cancel>>(),
+            ),
+            Self::Attempt => (
+                "Carry out one effect of an approved plan that you submitted with `driver` set to `agent`. `call` is \
+                 the tool's name and `input` its arguments, exactly as staged: anything else stops the plan.",
+                schema_of::<WithPlan<AttemptRequest>>(),
+            ),
+            Self::Propose => {
+                let mut schema = schema_of::<ProposalDocument>();
+                schema
+                    .get_mut("properties")
+                    .and_then(Value::as_object_mut)
+                    .map(|all| all.shift_remove("draft"));
+                schema.insert("required".to_owned(), json!(["purpose", "steps"]));
+                let description = "Rarely needed: submit a whole plan at once, where it has waits or inferences. \
+                     Otherwise call the other tools, then submit_plan.";
+                (description, schema)
+            }
+        };
+        let hints = ToolAnnotations::new()
+            .read_only(matches!(self, Self::Get | Self::List))
+            .destructive(matches!(self, Self::Attempt | Self::Cancel | Self::Revise))
+            .idempotent(true)
+            .open_world(matches!(self, Self::Attempt));
+        Tool::new(self.name(), description, schema).with_annotations(hints)
+    }
+
+    pub async fn call(
+        self,
+        engine: &Engine,
+        caller: &Caller,
+        arguments: Value,
+        sent_with: RequestContext,
+    ) -> engine::Result<Value> {
+        Ok(match self {
+            Self::Submit => {
+                let selection = selection(&arguments, None)?;
+                replies::proposed(engine.submit_selection(caller, &selection, sent_with).await?)
+            }
+            Self::Revise => {
+                let (plan, rest) = with_plan(arguments)?;
+                let selection = selection(&rest, Some(plan))?;
+                replies::proposed(engine.submit_selection(caller, &selection, sent_with).await?)
+            }
+            Self::Propose => replies::proposed(propose(engine, caller, arguments, sent_with).await?),
+            Self::Get => {
+                let (plan, Get { wait_seconds }) = with_plan(arguments)?;
+                let wait = Duration::from_secs_f64(wait_seconds.unwrap_or(0.0).clamp(0.0, LONGEST_WAIT));
+                replies::plan(&engine.wait_for(caller, &plan, wait).await?, "")
+            }
+            Self::List => {
+                let List { state, after, limit } = read_fields(&arguments, "")?;
+                let after = after.map(|after| after.parse()).transpose().map_err(|_| {
+                    Code::InvalidValue
+                        .because("`after` is not valid.", "Use the `next` of a page.")
+                        .at("/after")
+                })?;
+                let query = PlanQuery { state, after, limit: limit.or(Some(USUAL_PAGE)) };
+                let mut page = engine.plans(caller, &query).await?;
+                // A draft is no plan yet, and no tool here takes one.
+                page.items.retain(|plan| plan.digest.is_some());
+                json!(page)
+            }
+            Self::Cancel => {
+                let (plan, Cancel { reason }) = with_plan(arguments)?;
+                let stopped = engine.stop_plan(caller, &plan, &reason).await?;
+                replies::plan(&stopped.ok_or_else(|| Problem::no_such("plan"))?, "")
+            }
+            Self::Attempt => {
+                let (plan, mut request) = with_plan::<AttemptRequest>(arguments)?;
+                request.call = operation_of(engine, caller, request.call);
+                json!(engine.attempt(caller, &plan, request).await?)
+            }
+        })
+    }
+}
+
+fn selection(arguments: &Value, revises: Option<PlanId>) -> Result<Selection, Problem> {
+    if arguments.get("effects").is_none_or(|effects| *effects == json!([])) {
+        let fix = "Call the tools that make the changes, then list the `step` that each answered with in `effects`.";
+        return Err(Code::MissingField.because("The plan names no effect.", fix).at("/effects"));
+    }
+    let Submit { purpose, effects, reads, story, driver } = read_fields(arguments, "")?;
+    Ok(Selection { purpose, effects, reads, story, driver, revises })
+}
+
+/// A name that is no tool's is left for the engine to refuse.
+fn operation_of(engine: &Engine, caller: &Caller, name: String) -> String {
+    operations::named(engine, caller, &name).map_or(name, |operation| operation.to_string())
+}
+
+async fn propose(
+    engine: &Engine,
+    caller: &Caller,
+    mut proposal: Value,
+    mut sent_with: RequestContext,
+) -> engine::Result<engine::Proposed> {
+    if proposal.get("draft").is_some() {
+        return Err(Code::UnknownField
+            .because("There is no field `draft`.", "Remove it.")
+            .at("/draft")
+            .into());
+    }
+    let steps = proposal.get_mut("steps").and_then(Value::as_array_mut).into_iter().flatten();
+    for call in steps.filter_map(|step| step.get_mut("call")) {
+        if let Value::String(name) = call {
+            *name = operation_of(engine, caller, std::mem::take(name));
+        }
+    }
+    // Without a key, a repeat that came after the plan had finished would be a second plan.
+    sent_with.idempotency_key.get_or_insert_with(|| contract::digest::Digest::of_json(&proposal).to_string());
+    engine.propose(caller, proposal.to_string().as_bytes(), sent_with).await
+}

@@ -1,0 +1,175 @@
+//! The signed webhook, at a receiver that the test starts.
+
+use axum::{
+    Router,
+    http::{HeaderMap, StatusCode},
+    routing::post,
+};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::support::*;
+
+const OLD_SECRET: &str = "whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX";
+const NEW_SECRET: &str = "whsec_GBkaGxwdHh8gISIjJCUmJygpKissLS4v";
+
+struct Arrival {
+    headers: HeaderMap,
+    text: String,
+    body: Value,
+    answer: oneshot::Sender<StatusCode>,
+}
+
+impl Arrival {
+    fn answer(self, status: u16) -> Value {
+        self.answer.send(StatusCode::from_u16(status).unwrap()).unwrap();
+        self.body
+    }
+}
+
+struct Receiver {
+    url: String,
+    arrivals: mpsc::UnboundedReceiver<Arrival>,
+}
+
+impl Receiver {
+    async fn start() -> Self {
+        let (sender, arrivals) = mpsc::unbounded_channel();
+        let take = async move |headers: HeaderMap, text: String| {
+            let ((answer, answered), body) = (oneshot::channel(), serde_json::from_str(&text).unwrap());
+            _ = sender.send(Arrival { headers, text, body, answer });
+            answered.await.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+        };
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/hook", listener.local_addr().unwrap());
+        let route = post(move |headers, text| {
+            let take = take.clone();
+            async move { take(headers, text).await }
+        });
+        tokio::spawn(axum::serve(listener, Router::new().route("/hook", route)).into_future());
+        Self { url, arrivals }
+    }
+
+    async fn next(&mut self) -> Arrival {
+        tokio::time::timeout(PATIENCE, self.arrivals.recv()).await.unwrap().unwrap()
+    }
+
+    /// Moves the clock on until something comes: the server may not have recorded the last failure yet.
+    async fn next_while_passing(&mut self, world: &World, step: &str) -> Arrival {
+        let passing = async {
+            loop {
+                world.pass(step);
+                world.anybody.get("/readyz").await;
+            }
+        };
+        tokio::select! { arrival = self.next() => arrival, () = passing => unreachable!() }
+    }
+}
+
+async fn subscribe(world: &World, receivers: &[&Receiver]) {
+    let entry = |(number, receiver): (usize, &&Receiver)| {
+        format!("webhooks.hook{number} = {{ url = '{}', secret_env = 'HOOK' }}\n", receiver.url)
+    };
+    let settings =
+        engine::Settings::parse(&receivers.iter().enumerate().map(entry).collect::<String>()).unwrap();
+    let setup = engine::Setup {
+        outlets: engine::Outlets::open(&settings, |_| Some(format!("{NEW_SECRET} {OLD_SECRET}"))).unwrap(),
+        catalog: world.demo.catalog(countersign::demo::CRM_CATALOG).unwrap(),
+        policy: engine::Policy::parse(engine::DEFAULT_POLICY).unwrap(),
+        settings,
+    };
+    world.demo.engine.configure(&world.demo.access.workspace, setup).await.unwrap();
+}
+
+async fn rejected(world: &World, purpose: &str) -> Value {
+    world.owner.decide(&world.agent.propose(renewal().with("/purpose", purpose)).await, "reject").await.ok()
+}
+
+#[tokio::test]
+async fn the_reference_library_accepts_it_under_either_secret_and_it_holds_no_prose() {
+    let (world, mut receiver) = (World::new().await, Receiver::start().await);
+    subscribe(&world, &[&receiver]).await;
+    let plan = world.approved(renewal()).await;
+    let Arrival { headers, text, body, .. } = receiver.next().await;
+    assert_eq!((body.text("/type"), body.text("/data/verification")), ("plan.completed", "passed"));
+    assert_eq!((&body["data"]["plan"], &body["data"]["digest"]), (&plan["id"], &plan["digest"]));
+    assert!(headers["traceparent"].to_str().unwrap().contains(plan.text("/trace_id")));
+    assert!(!text.contains("8% off") && !text.contains(BUYER) && !text.to_lowercase().contains("northwind"));
+
+    let headers: Value =
+        headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap())).collect();
+    let script = "import json, sys, standardwebhooks as w
+body, headers, secrets = json.load(sys.stdin)
+print(*(w.Webhook(secret).verify(body, headers)['type'] for secret in secrets))";
+    let Some(verified) = python(script, &json!([text, headers, [OLD_SECRET, NEW_SECRET]]).to_string()) else {
+        return;
+    };
+    assert_eq!(verified, "plan.completed plan.completed");
+}
+
+#[tokio::test]
+async fn each_way_of_ending_is_told_once_and_an_abandoned_draft_is_not() {
+    let (world, mut receiver) = (World::new().await, Receiver::start().await);
+    subscribe(&world, &[&receiver]).await;
+    let mut told = async |plan: &Value, state: &str| {
+        let body = receiver.next().await.answer(204);
+        assert_eq!((&body["data"]["plan"], body.text("/type")), (&plan["id"], &*format!("plan.{state}")));
+        body
+    };
+    world.agent.propose(json!({"purpose": "Never submitted", "draft": true})).await;
+    let first = rejected(&world, "First").await;
+    told(&first, "rejected").await;
+    let second = world.agent.propose(renewal().with("/revises", first["id"].clone())).await;
+    let third = world.agent.propose(renewal().with("/revises", second["id"].clone())).await;
+    assert_eq!(told(&second, "superseded").await["data"]["superseded_by"], third["id"]);
+    world.agent.act(&third, "stop", json!({"reason": "Enough"})).await.ok();
+    told(&third, "stopped").await;
+    let ignored = world.agent.propose(renewal()).await;
+    world.pass("73h");
+    told(&ignored, "expired").await;
+    told(&world.agent.propose(plan([note(), mail(BUYER, "We know.")])).await, "forbidden").await;
+}
+
+#[tokio::test]
+async fn it_is_sent_again_under_one_id_until_accepted_even_across_a_restart() {
+    let (world, mut receiver) = (World::new().await, Receiver::start().await);
+    subscribe(&world, &[&receiver]).await;
+    rejected(&world, "First").await;
+    let first = receiver.next().await;
+    let (id, text) = (first.headers["webhook-id"].clone(), first.text.clone());
+    first.answer(500);
+    let unanswered = receiver.next_while_passing(&world, "1s").await;
+    let world = world.restart("1s").await;
+    subscribe(&world, &[&receiver]).await;
+    let third = receiver.next().await;
+    for again in [&unanswered, &third] {
+        assert_eq!((&again.headers["webhook-id"], &again.text), (&id, &text));
+    }
+    third.answer(200);
+
+    let later = rejected(&world, "Later").await;
+    assert_eq!(receiver.next().await.answer(200)["data"]["plan"], later["id"]);
+}
+
+#[tokio::test]
+async fn a_silent_receiver_holds_up_no_other_and_one_that_is_gone_is_left_alone() {
+    let (world, mut gone, mut working) =
+        (World::new().await, Receiver::start().await, Receiver::start().await);
+    subscribe(&world, &[&gone, &working]).await;
+    let mut ends = async |purpose: &str| {
+        let plan = rejected(&world, purpose).await;
+        assert_eq!(working.next().await.answer(200)["data"]["plan"], plan["id"]);
+    };
+    ends("First").await;
+    let held = gone.next().await;
+    ends("Second").await;
+    held.answer(410);
+    ends("Third").await;
+    ends("Fourth").await;
+    assert!(gone.arrivals.is_empty());
+
+    // Nothing was lost meanwhile.
+    subscribe(&world, &[&gone]).await;
+    for _ in 0..4 {
+        gone.next().await.answer(200);
+    }
+}
