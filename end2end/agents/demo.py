@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.request import urlopen
 
@@ -26,12 +26,11 @@ class Demo:
     people: dict[str, dict[str, str]]
 
     def agent(self) -> Caller:
-        return Caller.agent(lambda: self.url, self.agent_token)
+        return replace(Caller.agent(lambda: self.url, self.agent_token), workspace=self.workspace)
 
     def person(self, role: str) -> Caller:
-        return Caller.sign_in(
-            lambda: self.url, {key: self.people[role][key] for key in ("email", "password")}
-        )
+        person = {key: self.people[role][key] for key in ("email", "password")}
+        return replace(Caller.sign_in(lambda: self.url, dict(person)), workspace=self.workspace)
 
     def environment(self) -> dict[str, str]:
         own = {"URL": self.url, "TOKEN": self.agent_token, "BIN": binary.find()}

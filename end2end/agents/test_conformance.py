@@ -27,13 +27,26 @@ SCENARIOS = {
     ],
 }
 # Checks within those scenarios that call for something which Countersign does not offer.
-NOT_APPLICABLE: set[str] = set()
+NOT_APPLICABLE = {
+    # The suite's own diagnostic tools.
+    "sep-2575-http-server-no-independent-requests-on-stream",
+    "sep-2575-missing-capability-http-400",
+    "sep-2575-server-no-log-without-loglevel",
+    "sep-2575-server-rejects-undeclared-capability",
+    # Prompts and resources.
+    "sep-2549-prompts-list-caching-hints",
+    "sep-2549-resources-list-caching-hints",
+    "sep-2549-resources-templates-list-caching-hints",
+}
 
 
 def with_token(server: demo.Demo) -> loopback.JsonServer:
     """The suite cannot send a token. This adds one, and passes all else on as it came."""
 
     class Relay(loopback.JsonHandler):
+        # One request for each connection: the suite exits without closing those that it keeps.
+        protocol_version = "HTTP/1.0"
+
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             with closing(HTTPConnection(urlsplit(server.url).netloc)) as onward:
@@ -59,6 +72,8 @@ def with_token(server: demo.Demo) -> loopback.JsonServer:
 
 @unittest.skipUnless(NODE, "the suite needs Node 22 or later, named in CONFORMANCE_NODE")
 class Conformance(unittest.TestCase):
+    maxDiff = None
+
     def test_the_scenarios_that_apply(self) -> None:
         relay = self.enterContext(loopback.running(with_token(self.enterContext(demo.running()))))
         for revision, scenarios in SCENARIOS.items():

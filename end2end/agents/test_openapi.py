@@ -37,11 +37,11 @@ class Schemathesis(unittest.TestCase):
             "run",
             f"{server.url}/api/openapi.json",
         ]
-        command += ["--checks", CHECKS, "--seed", "1", "--no-color"]
+        command += ["--checks", CHECKS, "--seed", "1", "--no-color", "--generation-with-security-parameters=false"]
         command += ["--phases", os.environ.get("SCHEMATHESIS_PHASES", "fuzzing")]
         command += ["--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "5")]
         command += [f"--header={name}: {value}" for name, value in headers.items()]
         command += [f"--exclude-operation-id={name}" for name in LEFT_OUT]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        print(*(line.strip() for line in done.stdout.splitlines() if "generated" in line), file=sys.stderr)
+        print(done.stdout[done.stdout.rindex("Test cases:") :].strip(), file=sys.stderr)

@@ -39,6 +39,7 @@ class Answer:
 class Caller:
     locate: Locate
     credentials: dict[str, str]
+    workspace: str = WORKSPACE
 
     @classmethod
     def agent(cls, locate: Locate, token: str) -> Self:
@@ -57,7 +58,7 @@ class Caller:
     def call(self, path: str, body: JsonObject | None = None, key: str | None = None) -> Answer:
         """Gets a path of the workspace, or posts the body to it."""
         headers = self.credentials | ({"Idempotency-Key": key} if key else {})
-        return _send(self.locate(), f"/api/v1/workspaces/{WORKSPACE}{path}", body, headers)
+        return _send(self.locate(), f"/api/v1/workspaces/{self.workspace}{path}", body, headers)
 
     def decide(self, plan: JsonObject, decision: str, reason: str | None = None) -> Answer:
         body = {"digest": plan["digest"], "round": plan["round"], "decision": decision, "reason": reason}
