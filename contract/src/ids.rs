@@ -19,8 +19,8 @@ impl std::error::Error for InvalidId {}
 
 macro_rules! identifier {
     ($(#[$doc:meta])* $name:ident, $valid:expr, $expected:expr) => {
-        $(#[$doc])*
         #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        $(#[$doc])*
         #[serde(try_from = "String")]
         pub struct $name(Arc<str>);
 
@@ -59,6 +59,7 @@ macro_rules! identifier {
 }
 
 const SLUG: &str = "1 to 64 letters, digits, `-` or `_`";
+const SLUG_PATTERN: &str = "^[A-Za-z0-9_-]{1,64}$";
 
 fn is_slug(text: &str) -> bool {
     (1..=64).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
@@ -76,11 +77,27 @@ fn is_printable(text: &str) -> bool {
     (1..=200).contains(&text.len()) && !text.chars().any(char::is_control)
 }
 
-identifier!(WorkspaceId, is_slug, SLUG);
-identifier!(PlanId, is_slug, SLUG);
-identifier!(PersonId, is_slug, SLUG);
+identifier!(
+    #[schemars(extend("pattern" = SLUG_PATTERN))]
+    WorkspaceId,
+    is_slug,
+    SLUG
+);
+identifier!(
+    #[schemars(extend("pattern" = SLUG_PATTERN))]
+    PlanId,
+    is_slug,
+    SLUG
+);
+identifier!(
+    #[schemars(extend("pattern" = SLUG_PATTERN))]
+    PersonId,
+    is_slug,
+    SLUG
+);
 identifier!(
     /// An agent's name, unique in its workspace.
+    #[schemars(extend("pattern" = SLUG_PATTERN))]
     AgentId, is_slug, SLUG
 );
 identifier!(
@@ -89,10 +106,12 @@ identifier!(
 );
 identifier!(
     /// A node's id. Those that the server adds start with `_`.
+    #[schemars(extend("pattern" = SLUG_PATTERN))]
     StepId, is_slug, SLUG
 );
 identifier!(
     /// The `@id` of a policy rule.
+    #[schemars(extend("pattern" = SLUG_PATTERN))]
     RuleId, is_slug, SLUG
 );
 identifier!(

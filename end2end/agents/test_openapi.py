@@ -17,16 +17,20 @@ LEFT_OUT = ["followWorkspace", "followPlan", "signOut", "stopWorkspace"]
 
 class Schemathesis(unittest.TestCase):
     def test_no_server_error_and_no_answer_outside_its_schema(self) -> None:
-        server = self.enterContext(demo.running())
-        roles = os.environ.get("SCHEMATHESIS_ROLES", "agent manager").split()
-        for role in roles:
-            caller = server.agent() if role == "agent" else server.person(role)
-            proposal = json.loads((demo.EXAMPLES / "proposal.json").read_text())
-            plan = server.agent().call("/plans", proposal | {"purpose": f"To be tried by the {role}"}).body
-            # Made-up ids would give nothing but 404.
-            real = {"path.workspace": server.workspace, "path.plan": plan["id"], "path.agent": plan["agent"]}
-            with self.subTest(role):
-                self.search(server, caller.credentials | {"Origin": server.url}, real | {"query.wait": "0"})
+        for role in os.environ.get("SCHEMATHESIS_ROLES", "agent manager").split():
+            with self.subTest(role), demo.running() as server:
+                caller = server.agent() if role == "agent" else server.person(role)
+                proposal = json.loads((demo.EXAMPLES / "proposal.json").read_text())
+                plan = server.agent().call("/plans", proposal).body
+                # Made-up ids would give nothing but 404.
+                real = {
+                    "workspace": server.workspace,
+                    "plan": plan["id"],
+                    "agent": plan["agent"],
+                    "name": "proposal",
+                }
+                parameters = {f"path.{name}": value for name, value in real.items()} | {"query.wait": "0"}
+                self.search(server, caller.credentials | {"Origin": server.url}, parameters)
 
     def search(self, server: demo.Demo, headers: dict[str, str], parameters: dict[str, str]) -> None:
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -37,7 +41,14 @@ class Schemathesis(unittest.TestCase):
             "run",
             f"{server.url}/api/openapi.json",
         ]
-        command += ["--checks", CHECKS, "--seed", "1", "--no-color", "--generation-with-security-parameters=false"]
+        command += [
+            "--checks",
+            CHECKS,
+            "--seed",
+            "1",
+            "--no-color",
+            "--generation-with-security-parameters=false",
+        ]
         command += ["--phases", os.environ.get("SCHEMATHESIS_PHASES", "fuzzing")]
         command += ["--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "5")]
         command += [f"--header={name}: {value}" for name, value in headers.items()]

@@ -10,7 +10,7 @@ use crate::{
     stop::StopReason,
     time::Timestamp,
     trace::TraceId,
-    vocabulary::{NodeKind, PlanState, Recovery, Verification},
+    vocabulary::{PlanState, Recovery, Verification},
 };
 
 /// An operation that the agent's grant allows.
@@ -19,8 +19,11 @@ pub struct Offer {
     pub name: OperationName,
     /// The connected system's name.
     pub system: String,
-    pub sentence: String,
-    pub kind: NodeKind,
+    pub description: String,
+    /// It needs a plan. Otherwise it is a read.
+    pub is_effect: bool,
+    /// Something may leave the workspace.
+    pub leaves: bool,
     pub recovery: Recovery,
     pub side_effects: Vec<String>,
     /// A JSON Schema, without the fields that the agent may not set.

@@ -276,5 +276,6 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
 #[derive(serde::Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reason {
+    #[schemars(length(min = 1, max = engine::MAX_REASON))]
     pub reason: String,
 }

@@ -6,7 +6,7 @@ use contract::{
     json::Object,
     trace::TraceId,
     view::Offer,
-    vocabulary::{NodeKind, Recovery, StepStatus},
+    vocabulary::{Recovery, StepStatus},
 };
 use engine::{Caller, Engine, Error};
 use rmcp::model::{Tool, ToolAnnotations};
@@ -34,17 +34,18 @@ pub fn named(engine: &Engine, caller: &Caller, name: &str) -> Option<OperationNa
 }
 
 fn description(offer: &Offer) -> String {
-    let mut sentences = vec![format!("{}, in {}.", offer.sentence.trim_end_matches('.'), offer.system)];
+    let mut sentences =
+        vec![format!("{}: {}.", offer.system, offer.description.trim_end().trim_end_matches('.'))];
     let mut say_if = |applies: bool, sentence: &str| sentences.extend(applies.then(|| sentence.to_owned()));
-    let is_effect = offer.kind.is_effect();
+    let is_effect = offer.is_effect;
     say_if(is_effect, "Calling this only stages it: it happens after submit_plan and a person's approval.");
-    say_if(offer.kind == NodeKind::Disclosure, "It leaves the workspace.");
+    say_if(offer.leaves, "It may leave the workspace.");
     say_if(is_effect && offer.recovery == Recovery::Irreversible, "It cannot be undone.");
     say_if(!is_effect, "Answers at once.");
     say_if(!is_effect && !offer.output.is_empty(), &format!("Gives {}.", offer.output.join(", ")));
     say_if(
         offer.is_private,
-        "The answer may be private. After reading it, your own words cannot be sent outside; a template can.",
+        "The answer may be private. Once you have read it, the rules may forbid sending your own words outside, though not a template.",
     );
     sentences.extend(offer.side_effects.iter().cloned());
     sentences.join(" ")
@@ -53,7 +54,7 @@ fn description(offer: &Offer) -> String {
 pub fn tool(offer: Offer) -> Tool {
     // Staging destroys nothing and reaches nobody, whatever the effect will do once approved.
     let hints = ToolAnnotations::new()
-        .read_only(!offer.kind.is_effect())
+        .read_only(!offer.is_effect)
         .destructive(false)
         .idempotent(true)
         .open_world(false);

@@ -73,6 +73,17 @@ fn own_steps(plan: &Value) -> Vec<Value> {
     plan.each("/steps", "id").into_iter().filter(|id| !id.text("").starts_with('_')).collect()
 }
 
+async fn staged_in_database(world: &World) -> i64 {
+    let file = format!("sqlite://{}/countersign.db", world.folder.path().display());
+    let mut db = <sqlx::AnyConnection as sqlx::Connection>::connect(world.database.as_ref().unwrap_or(&file))
+        .await
+        .unwrap();
+    sqlx::query_scalar("SELECT COUNT(*) FROM vault WHERE slot LIKE '%/draft'")
+        .fetch_one(&mut db)
+        .await
+        .unwrap()
+}
+
 async fn grant(world: &World, grant: Value) {
     let admin = world.person("admin").await;
     let probe = world.agent.propose(json!({"purpose": "Learn the agent's name", "draft": true})).await;
@@ -124,7 +135,9 @@ async fn conversations_on_one_token_get_only_the_steps_that_they_name() {
     for (plan, step) in join_all((0..8).map(converse)).await {
         assert_eq!(own_steps(&plan), [step]);
     }
-    assert_eq!(world.agent.get("plans?state=draft").await.ok().list("/items").len(), 1);
+    let drafts = world.agent.get("plans?state=draft").await.ok();
+    assert_eq!(drafts.each("/items", "title"), ["Tool calls"]);
+    world.agent.act(&drafts["items"][0], "submit", json!({})).await.refused(409, "wrong_state");
     mcp.refused("submit_plan", json!({"purpose": "Everything"}), "missing_field").await;
 }
 
@@ -185,6 +198,7 @@ async fn staged_steps_outlast_a_restart_but_not_a_day_or_an_emergency_stop() {
     let late = mcp.step(task("task", "northwind")).await;
     assert_eq!(own_steps(&mcp.submit(&[&early, &late], &[]).await), [early.clone(), late.clone()]);
     world.pass("12h");
+    assert!(staged_in_database(&world).await > 0);
     mcp.refused("submit_plan", selection(&[&early], &[]), "unknown_step").await;
 
     let manager = world.person("manager").await;
@@ -192,6 +206,7 @@ async fn staged_steps_outlast_a_restart_but_not_a_day_or_an_emergency_stop() {
     mcp.refused("crm__get_opportunity", json!({"id": "renewal"}), "stopped").await;
     manager.delete("stop", json!({"reason": "Over"})).await.ok();
     mcp.refused("submit_plan", selection(&[&late], &[]), "unknown_step").await;
+    assert_eq!(staged_in_database(&world).await, 0);
     mcp.submit(&[&mcp.step(task("task", "northwind")).await], &[]).await;
 }
 

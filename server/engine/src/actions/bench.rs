@@ -29,7 +29,7 @@ use crate::{
     Caller, Engine, Error, Result,
     clock::random,
     plan::Plan,
-    seal::Known,
+    seal::{Known, KnownSteps},
     store::{Db, Ledger, plans, vault, vault::Holder},
 };
 
@@ -57,6 +57,13 @@ fn step_id(operation: &OperationName, bench: &Plan, mark: Digest) -> String {
 
 fn bench_number(step: &StepId) -> Option<u64> {
     step.as_str().rsplit('-').nth(1)?.parse().ok()
+}
+
+fn make_bench(draft: &mut Plan) {
+    draft.progress.is_bench = true;
+    "Tool calls".clone_into(&mut draft.summary.title);
+    "What the agent read and prepared. Only what it submits as a plan can run."
+        .clone_into(&mut draft.summary.consequence);
 }
 
 fn unknown(step: &StepId) -> Problem {
@@ -138,11 +145,7 @@ impl Engine {
     }
 
     /// The steps' documents, and the reads as they were served. Only a read that a named step copies from joins unnamed.
-    async fn gather(
-        &self,
-        caller: &Caller,
-        selection: &Selection,
-    ) -> Result<(Vec<Value>, crate::seal::KnownSteps)> {
+    async fn gather(&self, caller: &Caller, selection: &Selection) -> Result<(Vec<Value>, KnownSteps)> {
         let mut found =
             self.steps_on_benches(caller, selection.reads.iter().chain(&selection.effects)).await?;
         let mut unchecked: Vec<StepId> = found.keys().cloned().collect();
@@ -169,7 +172,7 @@ impl Engine {
             };
             return Err(problem.at("/effects").in_step(id).into());
         }
-        let (mut documents, mut pinned) = (Vec::new(), crate::seal::KnownSteps::new());
+        let (mut documents, mut pinned) = (Vec::new(), KnownSteps::new());
         for (id, step) in found {
             if !matches!(step.known, Known::Read(..)) {
                 let problem = Code::InvalidReference.because(
@@ -210,7 +213,8 @@ impl Engine {
         let number = bench_number(step).ok_or_else(|| unknown(step))?;
         let plan = plans::by_number(&mut *self.store.read().await?, &caller.workspace, number).await?;
         let is_open = |plan: &Plan| {
-            plan.state == PlanState::Draft
+            plan.progress.is_bench
+                && plan.state == PlanState::Draft
                 && caller.scope().includes(plan)
                 && plan.progress.expires_at.is_some_and(|expiry| self.now() < expiry)
         };
@@ -231,7 +235,7 @@ impl Engine {
                     Origin { actor: caller.actor(), trace: trace_or_new(None)?, key: Some(key), draft: None };
                 let header =
                     json!({"purpose": "Hold the agent's tool calls until it submits them", "draft": true});
-                open_draft(&mut ledger, caller, header, origin).await?
+                open_draft(&mut ledger, caller, header, origin, make_bench).await?
             }
         };
         ledger.commit().await.map(|()| bench)

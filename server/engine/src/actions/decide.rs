@@ -37,6 +37,7 @@ pub struct Reassignment {
     /// Needed only where several owners have yet to decide.
     pub from: Option<PersonId>,
     pub to: PersonId,
+    #[schemars(length(min = 1, max = super::MAX_REASON))]
     pub reason: String,
 }
 

@@ -64,12 +64,14 @@ pub(super) async fn open_draft(
     caller: &Caller,
     document: Value,
     origin: Origin,
+    adjust: impl FnOnce(&mut Plan),
 ) -> Result<Plan> {
     let now = ledger.now;
     let authority = admitted(ledger.db(), &caller.workspace, caller.agent()?, now).await?;
     let mut plan = blank_plan(ledger, caller.agent()?, origin.trace)?;
     plan.progress.owners = vec![authority.delegation.terms.person];
     plan.progress.expires_at = Some(now + ledger.setup.settings.draft_lasts);
+    adjust(&mut plan);
     plan.record(ledger, Event::Drafted, origin.actor, About::default());
     let mut values = Vault::default();
     values.put(&random()?, Slot::proposal(), Sensitivity::Working, document);
@@ -101,7 +103,7 @@ impl Engine {
             let earlier = ledger.plan(&earlier).await?;
             return ledger.commit().await.map(|()| (earlier, false));
         }
-        let plan = open_draft(&mut ledger, caller, document, origin).await?;
+        let plan = open_draft(&mut ledger, caller, document, origin, |_| {}).await?;
         ledger.commit().await.map(|()| (plan, true))
     }
 
@@ -233,6 +235,13 @@ impl Engine {
         match (&plan.progress.superseded_by, plan.state) {
             _ if plan.digest.is_some() => return self.status_of(caller, &plan).await,
             (Some(same), _) => return self.status(caller, same).await,
+            (None, PlanState::Draft) if plan.progress.is_bench => {
+                let problem = Code::WrongState.because(
+                    "This draft holds the tool calls of all the agent's conversations.",
+                    "Name the steps that you mean in the tool submit_plan.",
+                );
+                return Err(problem.in_state(plan.state).into());
+            }
             (None, PlanState::Draft) => {}
             (None, _) => return Err(not_open(&plan).into()),
         }

@@ -26,7 +26,7 @@ pub use settle::SettleRequest;
 pub(crate) use sign_in::Passwords;
 pub(crate) use stop::MAY_HALT;
 
-const MAX_REASON: usize = 2_000;
+pub const MAX_REASON: usize = 2_000;
 
 /// A person's reason, which must say something.
 pub(crate) fn required_reason(reason: &str) -> Result<String, Problem> {

@@ -19,6 +19,7 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RevealRequest {
+    #[schemars(length(min = 1, max = super::MAX_REASON))]
     pub reason: String,
     /// Left out, all that the plan withholds from this person and they may have revealed.
     pub step: Option<StepId>,

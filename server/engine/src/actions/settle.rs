@@ -24,6 +24,7 @@ pub struct SettleRequest {
     /// A plan has at most one unconfirmed step. Naming it guards against settling another.
     pub step: Option<StepId>,
     pub outcome: Settlement,
+    #[schemars(length(min = 1, max = super::MAX_REASON))]
     pub reason: String,
 }
 

@@ -29,6 +29,9 @@ pub struct Progress {
     pub statuses: Statuses,
     /// A draft's number of steps.
     pub drafted_steps: u32,
+    /// A draft that holds an agent's tool calls, and is never submitted whole.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_bench: bool,
 
     /// Who decides as owner. A reassignment moves the first owner to `former_owners`.
     pub owners: Vec<PersonId>,
@@ -117,6 +120,7 @@ impl Progress {
             last_receipt: 0,
             statuses: Statuses(Vec::new()),
             drafted_steps: 0,
+            is_bench: false,
             owners: Vec::new(),
             former_owners: Vec::new(),
             round: 0,

@@ -95,6 +95,10 @@ impl Ledger {
     }
 
     pub async fn save(&mut self, plan: &Plan) -> Result<()> {
+        // Plans have their own copies, so nothing needs what was read and staged on a bench that has ended.
+        if plan.progress.is_bench && plan.state.has_ended() {
+            vault::clear_drafted(&mut self.tx, &plan.id).await?;
+        }
         plans::update(&mut self.tx, plan, plan.wake_at(self.now, &self.setup.settings)).await
     }
 

@@ -79,3 +79,7 @@ pub async fn load_some(db: &mut Db, holder: Holder<'_>, slots: &[Slot]) -> Resul
 pub async fn clear(db: &mut Db, plan: &PlanId) -> Result<()> {
     replace(db, Holder::Plan(plan), &Vault::default()).await
 }
+
+pub async fn clear_drafted(db: &mut Db, plan: &PlanId) -> Result<()> {
+    sql("DELETE FROM vault WHERE plan = $1 AND slot LIKE '%/draft'", args![plan]).run(db).await.map(drop)
+}

@@ -74,8 +74,10 @@ fn offer(operation: &Operation, grant: &Grant) -> Option<Offer> {
     Some(Offer {
         name: name.clone(),
         system: operation.system.name.clone(),
-        sentence: entry.sentence.as_deref().unwrap_or(name.tool()).replace("{subject}", "(an account)"),
-        kind: entry.kind,
+        description: (entry.description.as_deref().or(entry.sentence.as_deref()).unwrap_or(name.tool()))
+            .replace("{subject}", "(account)"),
+        is_effect: entry.kind.is_effect(),
+        leaves: entry.kind.leaves(),
         recovery: entry.recovery(),
         side_effects: entry.side_effects.clone(),
         input,
