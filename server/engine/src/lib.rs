@@ -8,8 +8,8 @@ mod caller;
 mod catalog;
 mod clock;
 mod error;
-mod personal;
 mod outbox;
+mod personal;
 mod plan;
 mod policy;
 mod proof;
@@ -40,8 +40,8 @@ use contract::{
     time::Timestamp,
 };
 pub use error::{Error, Result};
-pub use personal::{ExportRequest, Inquiry, PersonRequest, RetentionRequest};
 pub use outbox::Outlets;
+pub use personal::{ExportRequest, Inquiry, PersonRequest, RetentionRequest};
 pub use policy::{DEFAULT as DEFAULT_POLICY, Policy, SCHEMA as POLICY_SCHEMA};
 pub use proof::{Checkpoint, ExportedLines, ExportedRows, Signer, Sizes};
 pub use setup::{Settings, Setup};

@@ -74,10 +74,7 @@ fn own_steps(plan: &Value) -> Vec<Value> {
 }
 
 async fn staged_in_database(world: &World) -> i64 {
-    let file = format!("sqlite://{}/countersign.db", world.folder.path().display());
-    let mut db = <sqlx::AnyConnection as sqlx::Connection>::connect(world.database.as_ref().unwrap_or(&file))
-        .await
-        .unwrap();
+    let mut db = world.open_database().await;
     sqlx::query_scalar("SELECT COUNT(*) FROM vault WHERE slot LIKE '%/draft'")
         .fetch_one(&mut db)
         .await
@@ -208,6 +205,17 @@ async fn staged_steps_outlast_a_restart_but_not_a_day_or_an_emergency_stop() {
     mcp.refused("submit_plan", selection(&[&late], &[]), "unknown_step").await;
     assert_eq!(staged_in_database(&world).await, 0);
     mcp.submit(&[&mcp.step(task("task", "northwind")).await], &[]).await;
+}
+
+#[tokio::test]
+async fn an_erasure_reaches_what_is_staged_and_the_agent_can_carry_on() {
+    let world = World::new().await;
+    let (mcp, officer) = (Mcp::of(&world.agent), world.person("compliance").await);
+    let send = mcp.step(mail(BUYER, "Talk soon.")).await;
+    let erased = officer.post("personal-data/erase", json!({"address": BUYER, "reason": "Asked"})).await.ok();
+    assert_eq!((&erased["under_way"], staged_in_database(&world).await), (&json!(0), 0));
+    mcp.refused("submit_plan", selection(&[&send], &[]), "unknown_step").await;
+    mcp.submit(&[&mcp.step(discount(8)).await], &[]).await;
 }
 
 #[tokio::test]

@@ -243,7 +243,8 @@ impl Engine {
 
     async fn bench_with_room(&self, db: &mut Db, caller: &Caller, key: RequestKey) -> Result<Option<Plan>> {
         let now = self.now();
-        let Some(id) = key.earlier_plan(db, now).await? else { return Ok(None) };
+        // Not `earlier_plan`: an erasure leaves a key refusing every request.
+        let Some((_, id)) = plans::by_request_key(db, key.key, now).await? else { return Ok(None) };
         Ok(plans::get(db, &caller.workspace, &id).await?.filter(|bench| {
             bench.state == PlanState::Draft
                 && (bench.progress.drafted_steps as usize) < STEPS_ON_A_BENCH

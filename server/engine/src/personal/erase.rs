@@ -5,6 +5,7 @@ use contract::{
     ids::WorkspaceId,
     problem::Code,
     receipt::{About, Actor, Event},
+    stop::Cause,
     vault::{Entry, Slot, Vault},
     view::{Erasure, Kept},
 };
@@ -81,6 +82,10 @@ impl Engine {
             let mut ledger = Ledger::open(self, workspace).await?;
             for (_, id) in plans {
                 let mut plan = ledger.plan(id).await?;
+                // Nobody is waiting for an agent's unsubmitted calls, so they must not delay an erasure.
+                if plan.progress.is_bench && !holds::cover(ledger.db(), workspace, id).await? {
+                    plan.stop(&mut ledger, caller.actor(), Cause::PlanStopped.into(), None);
+                }
                 match kept_because(ledger.db(), &plan).await? {
                     Some(Kept::UnderWay) => done.under_way += 1,
                     Some(Kept::OnHold) => done.on_hold += 1,

@@ -10,7 +10,7 @@ use contract::{
     vault::{Commitment, Sensitivity, Slot, Vault},
 };
 
-use super::{Db, Tx, deliveries, plans, receipts, vault, workspaces, workspaces::Halt};
+use super::{Db, Tx, deliveries, holds, plans, receipts, vault, workspaces, workspaces::Halt};
 use crate::{Engine, Result, Setup, clock::random, outbox, plan::Plan};
 
 pub struct Ledger {
@@ -96,7 +96,10 @@ impl Ledger {
 
     pub async fn save(&mut self, plan: &Plan) -> Result<()> {
         // Plans have their own copies, so nothing needs what was read and staged on a bench that has ended.
-        if plan.progress.is_bench && plan.state.has_ended() {
+        if plan.progress.is_bench
+            && plan.state.has_ended()
+            && !holds::cover(&mut self.tx, &self.workspace, &plan.id).await?
+        {
             vault::clear_drafted(&mut self.tx, &plan.id).await?;
         }
         plans::update(&mut self.tx, plan, plan.wake_at(self.now, &self.setup.settings)).await

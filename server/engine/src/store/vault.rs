@@ -81,5 +81,8 @@ pub async fn clear(db: &mut Db, plan: &PlanId) -> Result<()> {
 }
 
 pub async fn clear_drafted(db: &mut Db, plan: &PlanId) -> Result<()> {
-    sql("DELETE FROM vault WHERE plan = $1 AND slot LIKE '%/draft'", args![plan]).run(db).await.map(drop)
+    sql("DELETE FROM vault WHERE plan = $1 AND slot LIKE '%/draft'", args![plan]).run(db).await?;
+    // So that the index of addresses forgets them too.
+    let rest = load(db, plan).await?;
+    replace(db, Holder::Plan(plan), &rest).await
 }
