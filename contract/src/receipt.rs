@@ -85,6 +85,16 @@ words!(Event {
     MemberChanged = "member_changed",
     /// An agent was added, or its delegation or grant changed.
     AuthorityChanged = "authority_changed",
+    /// An agent's token was replaced.
+    TokenRotated = "token_rotated",
+    /// A person's password was made void.
+    PasswordReset = "password_reset",
+    /// A person chose their own password.
+    PasswordChosen = "password_chosen",
+    /// An admin published a policy.
+    PolicyChanged = "policy_changed",
+    /// An admin wrote or removed a template.
+    TemplateChanged = "template_changed",
 });
 
 words!(Export {
@@ -189,6 +199,10 @@ optional_fields!(
     role: Role,
     /// The other plan of a revision, an undo or a remainder.
     related_plan: PlanId,
+    /// `system.id`
+    template: String,
+    /// The digest of a template as it was written.
+    definition: Digest,
     target: TargetId,
     records: Vec<RecordId>,
     operation: OperationRef,

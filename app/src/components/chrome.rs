@@ -20,6 +20,7 @@ pub enum Section {
     Proof,
     PersonalData,
     Directory,
+    Rules,
 }
 
 impl Section {
@@ -29,7 +30,7 @@ impl Section {
             Role::Owner => &[Self::Inbox, Self::Plans, Self::Receipts],
             Role::Manager => &[Self::Inbox, Self::Plans, Self::Receipts, Self::Directory],
             Role::Compliance => &[Self::Receipts, Self::Plans, Self::Proof, Self::PersonalData],
-            Role::Admin => &[Self::Directory],
+            Role::Admin => &[Self::Directory, Self::Rules, Self::Receipts],
         }
     }
 
@@ -41,6 +42,7 @@ impl Section {
             Self::Proof => ("Proof", links.page("proof")),
             Self::PersonalData => ("Personal data", links.page("personal-data")),
             Self::Directory => ("Directory", links.page("directory")),
+            Self::Rules => ("Rules", links.page("rules")),
         }
     }
 }
@@ -113,6 +115,7 @@ fn account_menu(frame: &Frame) -> AnyView {
                     <strong>{words::role(frame.role)}</strong>
                     <span class="muted">{frame.person.email.clone()}</span>
                 </p>
+                <a class="button" href=Links(&frame.workspace.id).page("password")>"Change password"</a>
                 {post_button(links::SIGN_OUT.into(), "button", "Sign out", ())}
             </div>
         </details>

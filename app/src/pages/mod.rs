@@ -1,5 +1,6 @@
 //! One function for each page, from the engine's views to a whole HTML document.
 
+pub mod admin;
 pub mod audit;
 pub mod directory;
 mod document;

@@ -109,6 +109,8 @@ pub struct MemberView {
     #[serde(flatten)]
     pub person: PersonView,
     pub role: Role,
+    /// While they have yet to choose a password: when their link runs out.
+    pub invited_until: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -116,6 +118,7 @@ pub struct AgentView {
     pub id: AgentId,
     pub acts_for: PersonView,
     pub delegation_version: u32,
+    pub delegation_expires_at: Option<Timestamp>,
     pub grant_version: u32,
     pub grant: Grant,
     /// Its delegation and grant are neither revoked nor expired.
@@ -128,4 +131,14 @@ pub struct SystemView {
     pub id: String,
     pub name: String,
     pub operations: Vec<String>,
+    /// Those that nobody has classified yet.
+    pub unclassified: Vec<String>,
+    /// When it was last called since the server started, and whether it worked.
+    pub last_call: Option<LastCall>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
+pub struct LastCall {
+    pub at: Timestamp,
+    pub worked: bool,
 }

@@ -2,12 +2,14 @@
 //!
 //! Withheld text is not in these types at all, so nothing that renders them can leak it.
 
+mod administration;
 mod agents;
 mod compliance;
 mod lists;
 mod review;
 mod status;
 
+pub use administration::*;
 pub use agents::*;
 pub use compliance::*;
 pub use lists::*;

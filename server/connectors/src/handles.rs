@@ -1,8 +1,13 @@
 //! The two handles on a system, whichever connector reaches it.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use contract::{gate::Permit, ids::TargetId, json::Object, trace::TraceId};
+use tokio::sync::watch;
 
 use crate::{
     Call, CatalogFault, Connection, Kind, Mail, Mailer, ReadError, Reply, Sent, Source, http::Http, mcp::Mcp,
@@ -33,15 +38,20 @@ enum Link {
     Smtp(Box<Mailer>),
 }
 
+/// When the system was last called, and whether it worked.
+type LastCall = watch::Sender<Option<(Instant, bool)>>;
+
 #[derive(Clone)]
 pub struct Reader {
     link: Arc<Link>,
+    last_call: LastCall,
     target: TargetId,
     questions: Arc<HashMap<Lookup, Question>>,
 }
 
 pub struct Writer {
     link: Arc<Link>,
+    last_call: LastCall,
     target: TargetId,
     calls: HashMap<String, Call>,
 }
@@ -63,11 +73,28 @@ pub fn connect(
     if let Some(route) = connection.find_by_key.clone() {
         questions.insert(Lookup::ByKey, Question { call: Call::Http(route.into()), takes: None });
     }
-    let reader = Reader { link: link.clone(), target: target.clone(), questions: Arc::new(questions) };
-    Ok((reader, Writer { link, target, calls: writes }))
+    let last_call = LastCall::default();
+    let reader = Reader {
+        link: link.clone(),
+        last_call: last_call.clone(),
+        target: target.clone(),
+        questions: Arc::new(questions),
+    };
+    Ok((reader, Writer { link, last_call, target, calls: writes }))
 }
 
 impl Reader {
+    /// How long ago the system was last called, and whether it worked.
+    pub fn last_call(&self) -> Option<(Duration, bool)> {
+        self.last_call.borrow().map(|(at, worked)| (at.elapsed(), worked))
+    }
+
+    fn note<T>(&self, answer: Result<T, ReadError>) -> Result<T, ReadError> {
+        let worked = matches!(answer, Ok(_) | Err(ReadError::NotFound | ReadError::Rejected));
+        self.last_call.send_replace(Some((Instant::now(), worked)));
+        answer
+    }
+
     pub fn offers(&self, lookup: &Lookup) -> bool {
         self.questions.contains_key(lookup)
     }
@@ -90,25 +117,27 @@ impl Reader {
         if question.takes.as_ref().is_some_and(|takes| takes.len() > input.len()) {
             return Err(ReadError::NotFound);
         }
-        match (&*self.link, &question.call) {
-            (Link::Http(http), Call::Http(route)) => {
-                http.confirm(&self.target, false, trace).await?;
-                http.read(route, &input, trace).await
-            }
+        self.note(match (&*self.link, &question.call) {
+            (Link::Http(http), Call::Http(route)) => match http.confirm(&self.target, false, trace).await {
+                Ok(()) => http.read(route, &input, trace).await,
+                Err(error) => Err(error),
+            },
             (Link::Mcp(mcp), Call::Tool(tool)) => mcp.read(tool, &input, trace).await,
             _ => Err(ReadError::Unavailable),
-        }
+        })
     }
 
     /// Whether `call` would reach the catalog's target, and the tool as it was pinned.
     /// Unless `afresh`, an answer that the system gave earlier may stand.
     pub async fn confirm(&self, call: &Call, afresh: bool, trace: &TraceId) -> Result<(), ReadError> {
-        match (&*self.link, call) {
+        let confirmed = match (&*self.link, call) {
             (Link::Http(http), Call::Http(_)) => http.confirm(&self.target, afresh, trace).await,
             (Link::Mcp(mcp), Call::Tool(tool)) => mcp.confirm(tool, afresh).await,
             (Link::Smtp(_), Call::Mail) => Ok(()),
             _ => Err(ReadError::Unavailable),
-        }
+        };
+        // A yes may have needed no call.
+        confirmed.or_else(|error| self.note(Err(error)))
     }
 
     /// Tries the address and the credential, and holds `calls` against the system. It changes nothing.
@@ -148,12 +177,17 @@ impl Reader {
 impl Writer {
     /// Calls the system once.
     pub async fn write(&self, permit: Permit, trace: &TraceId) -> Sent {
-        match (&*self.link, self.calls.get(permit.operation.tool()).filter(|_| permit.target == self.target))
-        {
+        let sent = match (
+            &*self.link,
+            self.calls.get(permit.operation.tool()).filter(|_| permit.target == self.target),
+        ) {
             (Link::Http(http), Some(Call::Http(route))) => http.write(route, &permit, trace).await,
             (Link::Mcp(mcp), Some(Call::Tool(tool))) => mcp.write(tool, &permit.input, trace).await,
             (Link::Smtp(mailer), Some(Call::Mail)) => mailer.send(&Mail::permitted(&permit)).await,
             _ => Sent::Refused,
-        }
+        };
+        let worked = !matches!(sent, Sent::Unknown | Sent::TurnedAway { .. });
+        self.last_call.send_replace(Some((Instant::now(), worked)));
+        sent
     }
 }

@@ -71,6 +71,8 @@ pub struct Parts {
     /// For a workspace that has not been configured.
     bare_setup: Arc<Setup>,
     setups: Mutex<HashMap<WorkspaceId, Arc<Setup>>>,
+    /// As the operator's files have them, without admins' edits.
+    filed_setups: Mutex<HashMap<WorkspaceId, Arc<Setup>>>,
     operations: Mutex<HashMap<Digest, Arc<OperationEntry>>>,
     rulebooks: Mutex<HashMap<Digest, Arc<Rulebook>>>,
     manifests: Mutex<(usize, HashMap<PlanId, Arc<Sealed>>)>,
@@ -116,6 +118,7 @@ impl Engine {
                 Setup::bare().map_err(|_| Error::Internal("the empty policy is not valid"))?,
             ),
             setups: Mutex::default(),
+            filed_setups: Mutex::default(),
             operations: Mutex::new(operations),
             rulebooks: Mutex::new(rulebooks),
             manifests: Mutex::default(),
@@ -123,7 +126,16 @@ impl Engine {
     }
 
     /// Gives a workspace its catalog, policy and settings. Plans sealed under other versions stop at the gate.
-    pub async fn configure(&self, workspace: &WorkspaceId, setup: Setup) -> Result<()> {
+    pub async fn configure(&self, workspace: &WorkspaceId, filed: Setup) -> Result<()> {
+        let edits = store::edits::get(&mut *self.store.read().await?, workspace).await?;
+        let setup = filed.with(&edits).map_err(|fault| {
+            tracing::error!(%workspace, %fault, "the rules that an admin wrote are not valid");
+            Error::Internal("a workspace's stored rules are not valid")
+        })?;
+        if setup.policy.version != filed.policy.version {
+            tracing::info!(%workspace, "the policy that an admin published stands in for the installed one");
+        }
+        lock(&self.filed_setups).insert(workspace.clone(), Arc::new(filed));
         let entries: Vec<_> =
             setup.catalog.operations().map(|operation| (operation.id.revision, &operation.entry)).collect();
         let mut tx = self.store.write().await?;
@@ -148,6 +160,10 @@ impl Engine {
 
     fn setup(&self, workspace: &WorkspaceId) -> Arc<Setup> {
         lock(&self.setups).get(workspace).unwrap_or(&self.bare_setup).clone()
+    }
+
+    fn filed_setup(&self, workspace: &WorkspaceId) -> Arc<Setup> {
+        lock(&self.filed_setups).get(workspace).unwrap_or(&self.bare_setup).clone()
     }
 
     /// An operation as it was defined when a plan was sealed.

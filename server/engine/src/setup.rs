@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::{Catalog, Outlets, Policy, SetupError, outbox::WebhookEntry};
 
+#[derive(Clone)]
 pub struct Setup {
     pub catalog: Catalog,
     pub policy: Policy,

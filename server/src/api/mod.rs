@@ -1,5 +1,6 @@
 //! The JSON API. `routes` lists its calls, and docs/api.md explains them.
 
+mod administration;
 mod agent;
 mod error;
 mod events;

@@ -4,7 +4,7 @@ use axum::{Json, http::StatusCode};
 use contract::{manifest::Manifest, proof::bundle::Bundle};
 
 use super::{
-    agent, events, openapi, personal_data, plans, proof, service, session,
+    administration, agent, events, openapi, personal_data, plans, proof, service, session,
     table::{Row, delete, get, post, put, under},
     workspace,
 };
@@ -41,6 +41,10 @@ fn of_workspace() -> Vec<Row> {
         post("/stop", "stopWorkspace", workspace::stop, "Press the workspace's emergency stop"),
         delete("/stop", "liftWorkspaceStop", workspace::lift_stop, "Lift the workspace's emergency stop"),
         get("/directory", "getDirectory", workspace::directory, "People, agents and systems"),
+        get("/rules", "getRules", administration::rules, "The policy and the templates"),
+        post("/changes", "makeChange", administration::change, "Change people, agents, the policy or a template"),
+        post("/changes/rehearsal", "rehearseChange", administration::rehearse, "The live plans that a change would invalidate"),
+        post("/systems/check", "checkSystems", administration::check_systems, "Try each connected system"),
         put("/members", "setRole", workspace::set_role, "Change a person's role, or remove them"),
         post("/agents/{agent}/stop", "stopAgent", workspace::stop, "Press an agent's emergency stop"),
         delete("/agents/{agent}/stop", "liftAgentStop", workspace::lift_stop, "Lift an agent's emergency stop"),

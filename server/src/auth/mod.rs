@@ -37,7 +37,7 @@ pub fn sessions(state: &AppState) -> SessionManagerLayer<store::Sessions> {
 }
 
 /// Where a request came from, for throttling. An IPv6 client counts as its whole /64.
-pub struct ClientAddress(String);
+pub struct ClientAddress(pub String);
 
 impl<S: Sync> FromRequestParts<S> for ClientAddress {
     type Rejection = Infallible;
@@ -59,9 +59,13 @@ pub async fn sign_in(
     password: &str,
 ) -> Result<PersonId> {
     let person = state.engine.check_password(email, password, &from.0).await?;
+    begin(session, &person).await.map(|()| person)
+}
+
+/// For a person who has just shown who they are.
+pub async fn begin(session: &Session, person: &PersonId) -> Result<()> {
     session.cycle_id().await.map_err(|_| UNAVAILABLE)?;
-    session.insert(PERSON, &person).await.map_err(|_| UNAVAILABLE)?;
-    Ok(person)
+    session.insert(PERSON, person).await.map_err(|_| UNAVAILABLE)
 }
 
 pub async fn sign_out(session: &Session) -> Result<()> {

@@ -31,5 +31,5 @@ pub async fn plans(visit: Visit, Query(query): Query) -> Answer {
 
 pub async fn directory(visit: Visit) -> Answer {
     let directory = visit.or_refuse(visit.engine.directory(&visit.caller).await)?;
-    Ok(page(None, pages::directory::render(&visit.shell, &directory)))
+    Ok(page(None, pages::directory::render(&visit.shell, &directory, &[])))
 }

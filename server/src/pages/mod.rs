@@ -1,5 +1,6 @@
 //! The console's pages and forms. Each handler asks the engine and hands the view to `app`.
 
+mod admin;
 mod decisions;
 mod demo;
 mod emergency;
@@ -49,6 +50,10 @@ pub fn router() -> Router<AppState> {
         .route("/personal-data", get(personal_data::start).post(personal_data::act))
         .route("/retention", get(personal_data::start).post(personal_data::set_retention))
         .route("/directory", get(lists::directory))
+        .route("/directory/check", post(admin::check_systems).get(lists::directory))
+        .route("/rules", get(admin::rules))
+        .route("/admin/{task}", get(admin::ask).post(admin::submit))
+        .route("/password", get(admin::password::ask).post(admin::password::change))
         .route("/stop", get(emergency::ask::<false>).post(emergency::apply::<false>))
         .route("/lift", get(emergency::ask::<true>).post(emergency::apply::<true>))
         .route("/demo/propose", post(demo::propose).get(lists::home))
@@ -57,6 +62,7 @@ pub fn router() -> Router<AppState> {
         .route("/", get(sign_in::start))
         .route(links::SIGN_IN, get(sign_in::form).post(sign_in::submit))
         .route(links::SIGN_OUT, post(sign_in::sign_out))
+        .route("/join/{token}", get(admin::password::invitation).post(admin::password::join))
         .nest("/w/{workspace}", workspace)
 }
 

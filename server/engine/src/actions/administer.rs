@@ -13,11 +13,11 @@ use contract::{
 };
 use serde_json::json;
 
-use super::sign_in::normal_email;
+use super::sign_in::{MAX_PASSWORD_BYTES, normal_email};
 use crate::{
-    Caller, Engine, Error, Result,
+    Caller, Catalog, Engine, Error, Result,
     clock::random,
-    store::{Ledger, agents, agents::Agent, definitions, people, workspaces},
+    store::{Ledger, agents, agents::Agent, definitions, invitations, people, sessions, workspaces},
 };
 
 const SHORTEST_PASSWORD: usize = 12;
@@ -44,12 +44,21 @@ pub struct NewAgent<'a> {
     pub token: &'a str,
 }
 
+/// An administrator's transaction.
+pub(super) struct Desk {
+    pub ledger: Ledger,
+    pub workspace: WorkspaceId,
+    pub actor: Actor,
+    /// Nothing of it is committed.
+    pub is_rehearsal: bool,
+}
+
 /// A random token or first password.
 pub fn new_secret(prefix: &str) -> Result<String> {
     Ok(format!("{prefix}{}", hex::encode(random::<20>()?)))
 }
 
-fn email_address(email: &str) -> Result<String, Problem> {
+pub(crate) fn email_address(email: &str) -> Result<String, Problem> {
     normal_email(email).ok_or_else(|| {
         Code::InvalidValue
             .because(format!("{} is not an email address.", quote(email)), "Write name@example.com.")
@@ -57,26 +66,44 @@ fn email_address(email: &str) -> Result<String, Problem> {
     })
 }
 
-async fn member(ledger: &mut Ledger, email: &str) -> Result<PersonId> {
-    let workspace = ledger.workspace.clone();
-    let found = people::members_by_email(ledger.db(), &workspace, vec![&email_address(email)?]).await?.pop();
-    let unknown = || {
+pub(super) fn check_new_password(password: &str) -> Result<(), Problem> {
+    let problem = if password.chars().count() < SHORTEST_PASSWORD {
         Code::InvalidValue
-            .because(format!("{} is not in this workspace.", quote(email)), "Add the person first.")
-            .at("/email")
+            .because("The password is too short.", format!("Use {SHORTEST_PASSWORD} characters or more."))
+    } else if password.len() > MAX_PASSWORD_BYTES {
+        Code::LimitExceeded
+            .because("The password is too long.", format!("Keep it to {MAX_PASSWORD_BYTES} bytes."))
+    } else {
+        return Ok(());
     };
-    Ok(found.ok_or_else(unknown)?.id)
+    Err(problem.at("/password"))
+}
+
+pub(super) fn changed_meanwhile(what: &str) -> Problem {
+    Code::WrongState.because(
+        format!("Somebody else has changed the {what} since you opened it."),
+        "Nothing was changed. Open it again, and make your change there.",
+    )
 }
 
 impl Engine {
-    async fn open_as(&self, by: Administrator<'_>) -> Result<(Ledger, Actor)> {
+    pub(super) async fn open_as(&self, by: Administrator<'_>) -> Result<Desk> {
         let (workspace, actor) = match by {
             Administrator::Admin(caller) => caller
                 .person_who_may(&[Role::Admin], "change people or agents")
                 .map(|_| (&caller.workspace, caller.actor()))?,
             Administrator::Operator(workspace) => (workspace, Actor::Server),
         };
-        Ok((Ledger::open(self, workspace).await?, actor))
+        let mut desk = Desk::open(self, workspace, actor).await?;
+        // Otherwise two admins could deactivate each other at once, and leave none.
+        if let Actor::Person { id, .. } = &desk.actor
+            && people::role(desk.ledger.db(), workspace, id).await? != Some(Role::Admin)
+        {
+            return Err(Code::Forbidden
+                .because("You are no longer an admin here.", "Ask another admin.")
+                .into());
+        }
+        Ok(desk)
     }
 
     /// Returns whether it is new.
@@ -93,88 +120,48 @@ impl Engine {
     /// Gives a person a role here. Returns their id, and whether they are new: one who exists keeps their password.
     pub async fn add_person(&self, by: Administrator<'_>, new: NewPerson<'_>) -> Result<(PersonId, bool)> {
         let email = email_address(new.email)?;
-        if new.password.chars().count() < SHORTEST_PASSWORD {
-            return Err(Code::InvalidValue
-                .because("The password is too short.", format!("Use {SHORTEST_PASSWORD} characters or more."))
-                .at("/password")
-                .into());
-        }
+        check_new_password(new.password)?;
         let hash = self.passwords.hash(new.password.to_owned()).await?;
-        let (mut ledger, actor) = self.open_as(by).await?;
-        let existing = people::by_email(ledger.db(), &email).await?.map(|(id, _)| id);
-        let id = existing.clone().map_or_else(|| random().map(PersonId::from_random), Ok)?;
-        if existing.is_none() {
-            let name = crate::wording::excerpt(new.name.unwrap_or(&email), 254);
-            people::create(ledger.db(), &PersonView { id: id.clone(), name, email }, &hash).await?;
-        }
-        set_role(&mut ledger, actor, &id, Some(new.role)).await?;
-        ledger.commit().await.map(|()| (id, existing.is_none()))
+        let mut desk = self.open_as(by).await?;
+        let (id, is_new) = desk.person_at(&email, new.name, &hash).await?;
+        desk.set_role(&id, Some(new.role)).await?;
+        desk.finish().await.map(|()| (id, is_new))
     }
 
-    /// With no role, the person leaves the workspace. Approvals that they can no longer give stop counting at the gate.
     pub async fn change_role(&self, by: Administrator<'_>, email: &str, role: Option<Role>) -> Result<()> {
-        let (mut ledger, actor) = self.open_as(by).await?;
-        let person = member(&mut ledger, email).await?;
-        if matches!(&actor, Actor::Person { id, .. } if *id == person) {
-            return Err(Code::Forbidden
-                .because("Admins cannot change their own role.", "Ask another admin.")
-                .into());
-        }
-        set_role(&mut ledger, actor, &person, role).await?;
-        ledger.commit().await
+        let mut desk = self.open_as(by).await?;
+        desk.change_role(email, role).await?;
+        desk.finish().await
     }
 
     /// For the operator only: a person may belong to workspaces that an admin does not.
     pub async fn set_password(&self, workspace: &WorkspaceId, email: &str, password: &str) -> Result<()> {
         let hash = self.passwords.hash(password.to_owned()).await?;
-        let (mut ledger, actor) = self.open_as(Administrator::Operator(workspace)).await?;
-        let person = member(&mut ledger, email).await?;
-        people::set_password(ledger.db(), &person, &hash).await?;
-        ledger.record(Event::MemberChanged, actor, About { person: Some(person), ..About::default() });
-        ledger.commit().await
+        let mut desk = self.open_as(Administrator::Operator(workspace)).await?;
+        let person = desk.member(email).await?;
+        people::set_password(desk.ledger.db(), &person, &hash).await?;
+        invitations::void(desk.ledger.db(), &person, None).await?;
+        sessions::end_all_of(desk.ledger.db(), &person).await?;
+        desk.record(Event::PasswordReset, About { person: Some(person), ..About::default() });
+        desk.finish().await
     }
 
     pub async fn add_agent(&self, by: Administrator<'_>, new: NewAgent<'_>) -> Result<()> {
-        let (mut ledger, actor) = self.open_as(by).await?;
-        let workspace = ledger.workspace.clone();
-        match agents::get(ledger.db(), &workspace, new.id).await {
-            Ok(_) => {
-                return Err(Code::InvalidValue
-                    .because(format!("There is already an agent `{}`.", new.id), "Choose another name.")
-                    .at("/name")
-                    .into());
-            }
-            Err(Error::Refused(_)) => {}
-            Err(fault) => return Err(fault),
-        }
-        check_grant(&ledger, &new.grant)?;
-        let delegation = Delegation { person: member(&mut ledger, new.acts_for).await?, expires_at: None };
-        let authority = Authority {
-            delegation: Versioned { version: 1, revoked: false, terms: delegation },
-            grant: Versioned { version: 1, revoked: false, terms: new.grant },
-        };
-        let agent = Agent { id: new.id.clone(), authority, halt: None };
-        agents::create(ledger.db(), &workspace, &agent, Digest::of(new.token)).await?;
-        record_authority(ledger, actor, agent).await
+        let mut desk = self.open_as(by).await?;
+        desk.add_agent(new).await?;
+        desk.finish().await
     }
 
     pub async fn set_token(&self, by: Administrator<'_>, id: &AgentId, token: &str) -> Result<()> {
-        let (mut ledger, actor) = self.open_as(by).await?;
-        let workspace = ledger.workspace.clone();
-        let agent = agents::get(ledger.db(), &workspace, id).await?;
-        agents::set_token(ledger.db(), &workspace, id, Digest::of(token)).await?;
-        record_authority(ledger, actor, agent).await
+        let mut desk = self.open_as(by).await?;
+        desk.set_token(id, token).await?;
+        desk.finish().await
     }
 
-    /// Replaces an agent's grant, or with `None` revokes it. Plans sealed under the old version stop at the gate.
     pub async fn set_grant(&self, by: Administrator<'_>, id: &AgentId, grant: Option<Grant>) -> Result<()> {
-        let (mut ledger, actor) = self.open_as(by).await?;
-        let workspace = ledger.workspace.clone();
-        let mut agent = agents::get(ledger.db(), &workspace, id).await?;
-        grant.iter().try_for_each(|grant| check_grant(&ledger, grant))?;
-        revise(&mut agent.authority.grant, grant);
-        agents::update(ledger.db(), &workspace, &agent).await?;
-        record_authority(ledger, actor, agent).await
+        let mut desk = self.open_as(by).await?;
+        desk.set_grant(id, grant).await?;
+        desk.finish().await
     }
 
     /// Has an agent act for the person with this email address, until the time given.
@@ -185,28 +172,160 @@ impl Engine {
         email: &str,
         expires_at: Option<Timestamp>,
     ) -> Result<()> {
-        let (mut ledger, actor) = self.open_as(by).await?;
-        let workspace = ledger.workspace.clone();
-        let mut agent = agents::get(ledger.db(), &workspace, id).await?;
-        revise(
-            &mut agent.authority.delegation,
-            Some(Delegation { person: member(&mut ledger, email).await?, expires_at }),
-        );
-        agents::update(ledger.db(), &workspace, &agent).await?;
-        record_authority(ledger, actor, agent).await
+        let mut desk = self.open_as(by).await?;
+        desk.agent(id).await?;
+        let person = desk.member(email).await?;
+        desk.delegate(id, Some(Delegation { person, expires_at })).await?;
+        desk.finish().await
     }
 
     /// An admin can, and so can the person whom the agent acts for.
     pub async fn revoke_delegation(&self, caller: &Caller, id: &AgentId) -> Result<()> {
         let (person, _) = caller.person_who_may(Role::ALL, "revoke a delegation")?;
-        let mut ledger = Ledger::open(self, &caller.workspace).await?;
-        let mut agent = agents::get(ledger.db(), &caller.workspace, id).await?;
-        if agent.authority.delegation.terms.person != *person {
+        let mut desk = Desk::open(self, &caller.workspace, caller.actor()).await?;
+        if desk.agent(id).await?.authority.delegation.terms.person != *person {
             caller.person_who_may(&[Role::Admin], "revoke somebody else's delegation")?;
         }
-        revise(&mut agent.authority.delegation, None);
-        agents::update(ledger.db(), &caller.workspace, &agent).await?;
-        record_authority(ledger, caller.actor(), agent).await
+        desk.delegate(id, None).await?;
+        desk.finish().await
+    }
+}
+
+impl Desk {
+    async fn open(engine: &Engine, workspace: &WorkspaceId, actor: Actor) -> Result<Self> {
+        Ok(Self {
+            ledger: Ledger::open(engine, workspace).await?,
+            workspace: workspace.clone(),
+            actor,
+            is_rehearsal: false,
+        })
+    }
+
+    pub fn record(&mut self, event: Event, about: About) {
+        self.ledger.record(event, self.actor.clone(), about);
+    }
+
+    pub async fn finish(self) -> Result<()> {
+        if self.is_rehearsal { Ok(()) } else { self.ledger.commit().await }
+    }
+
+    pub async fn member(&mut self, email: &str) -> Result<PersonId> {
+        let found =
+            people::members_by_email(self.ledger.db(), &self.workspace, vec![&email_address(email)?]).await?;
+        let unknown = || {
+            Code::InvalidValue
+                .because(format!("{} is not in this workspace.", quote(email)), "Add the person first.")
+                .at("/email")
+        };
+        Ok(found.into_iter().next().ok_or_else(unknown)?.id)
+    }
+
+    pub async fn somebody_else(&mut self, email: &str) -> Result<PersonId> {
+        let person = self.member(email).await?;
+        if matches!(&self.actor, Actor::Person { id, .. } if *id == person) {
+            return Err(Code::Forbidden
+                .because("Admins cannot change their own access.", "Ask another admin.")
+                .into());
+        }
+        Ok(person)
+    }
+
+    /// The person with this address, and whether they had to be created.
+    pub async fn person_at(
+        &mut self,
+        email: &str,
+        name: Option<&str>,
+        hash: &str,
+    ) -> Result<(PersonId, bool)> {
+        if let Some((id, _)) = people::by_email(self.ledger.db(), email).await? {
+            return Ok((id, false));
+        }
+        let name = crate::wording::excerpt(name.filter(|name| !name.trim().is_empty()).unwrap_or(email), 254);
+        let person = PersonView { id: PersonId::from_random(random()?), name, email: email.to_owned() };
+        people::create(self.ledger.db(), &person, hash).await.map(|()| (person.id, true))
+    }
+
+    /// With no role, the person leaves the workspace. Approvals that they can no longer give stop counting at the gate.
+    pub async fn change_role(&mut self, email: &str, role: Option<Role>) -> Result<()> {
+        let person = self.somebody_else(email).await?;
+        self.set_role(&person, role).await
+    }
+
+    pub async fn set_role(&mut self, person: &PersonId, role: Option<Role>) -> Result<()> {
+        let db = self.ledger.db();
+        people::set_role(db, &self.workspace, person, role).await?;
+        // A link that another workspace's admin holds must not open this one.
+        invitations::void(db, person, role.map(|_| &self.workspace)).await?;
+        if role.is_none() && workspaces::of_person(db, person).await?.is_empty() {
+            sessions::end_all_of(db, person).await?;
+        }
+        self.record(Event::MemberChanged, About { person: Some(person.clone()), role, ..About::default() });
+        Ok(())
+    }
+
+    pub async fn agent(&mut self, id: &AgentId) -> Result<Agent> {
+        agents::get(self.ledger.db(), &self.workspace, id).await
+    }
+
+    pub async fn add_agent(&mut self, new: NewAgent<'_>) -> Result<()> {
+        match self.agent(new.id).await {
+            Ok(_) => {
+                return Err(Code::InvalidValue
+                    .because(format!("There is already an agent `{}`.", new.id), "Choose another name.")
+                    .at("/name")
+                    .into());
+            }
+            Err(Error::Refused(_)) => {}
+            Err(fault) => return Err(fault),
+        }
+        check_grant(&self.ledger.setup.catalog, &new.grant)?;
+        let delegation = Delegation { person: self.member(new.acts_for).await?, expires_at: None };
+        let authority = Authority {
+            delegation: Versioned { version: 1, revoked: false, terms: delegation },
+            grant: Versioned { version: 1, revoked: false, terms: new.grant },
+        };
+        let agent = Agent { id: new.id.clone(), authority, halt: None };
+        agents::create(self.ledger.db(), &self.workspace, &agent, Digest::of(new.token)).await?;
+        self.record_authority(agent).await
+    }
+
+    pub async fn set_token(&mut self, id: &AgentId, token: &str) -> Result<()> {
+        self.agent(id).await?;
+        agents::set_token(self.ledger.db(), &self.workspace, id, Digest::of(token)).await?;
+        self.record(Event::TokenRotated, About { agent: Some(id.clone()), ..About::default() });
+        Ok(())
+    }
+
+    /// Replaces an agent's grant, or with `None` revokes it. Plans sealed under the old version stop at the gate.
+    pub async fn set_grant(&mut self, id: &AgentId, grant: Option<Grant>) -> Result<()> {
+        let mut agent = self.agent(id).await?;
+        grant.iter().try_for_each(|grant| check_grant(&self.ledger.setup.catalog, grant))?;
+        revise(&mut agent.authority.grant, grant);
+        agents::update(self.ledger.db(), &self.workspace, &agent).await?;
+        self.record_authority(agent).await
+    }
+
+    pub async fn delegate(&mut self, id: &AgentId, delegation: Option<Delegation>) -> Result<()> {
+        let mut agent = self.agent(id).await?;
+        revise(&mut agent.authority.delegation, delegation);
+        agents::update(self.ledger.db(), &self.workspace, &agent).await?;
+        self.record_authority(agent).await
+    }
+
+    async fn record_authority(&mut self, Agent { id, authority, .. }: Agent) -> Result<()> {
+        let about = About {
+            agent: Some(id.clone()),
+            delegation: Some(DelegationRef {
+                person: authority.delegation.terms.person.clone(),
+                version: authority.delegation.version,
+            }),
+            grant_version: Some(authority.grant.version),
+            ..About::default()
+        };
+        let version = (self.workspace.clone(), id, authority);
+        definitions::keep(self.ledger.db(), vec![(Digest::of_json(&json!(version)), &version)]).await?;
+        self.record(Event::AuthorityChanged, about);
+        Ok(())
     }
 }
 
@@ -219,8 +338,7 @@ fn revise<T>(versioned: &mut Versioned<T>, terms: Option<T>) {
 }
 
 /// A misspelt name under `fields` would leave that operation unrestricted.
-fn check_grant(ledger: &Ledger, grant: &Grant) -> Result<(), Problem> {
-    let catalog = &ledger.setup.catalog;
+fn check_grant(catalog: &Catalog, grant: &Grant) -> Result<(), Problem> {
     let unknown = |name: &str, place: &str| {
         Code::UnknownOperation
             .because(
@@ -240,35 +358,4 @@ fn check_grant(ledger: &Ledger, grant: &Grant) -> Result<(), Problem> {
         Some(name) => Err(unknown(name.as_str(), "/fields")),
         None => Ok(()),
     }
-}
-
-async fn set_role(ledger: &mut Ledger, actor: Actor, person: &PersonId, role: Option<Role>) -> Result<()> {
-    let workspace = ledger.workspace.clone();
-    people::set_role(ledger.db(), &workspace, person, role).await?;
-    ledger.record(
-        Event::MemberChanged,
-        actor,
-        About { person: Some(person.clone()), role, ..About::default() },
-    );
-    Ok(())
-}
-
-async fn record_authority(
-    mut ledger: Ledger,
-    actor: Actor,
-    Agent { id, authority, .. }: Agent,
-) -> Result<()> {
-    let about = About {
-        agent: Some(id.clone()),
-        delegation: Some(DelegationRef {
-            person: authority.delegation.terms.person.clone(),
-            version: authority.delegation.version,
-        }),
-        grant_version: Some(authority.grant.version),
-        ..About::default()
-    };
-    let version = (ledger.workspace.clone(), id, authority);
-    definitions::keep(ledger.db(), vec![(Digest::of_json(&json!(version)), &version)]).await?;
-    ledger.record(Event::AuthorityChanged, actor, about);
-    ledger.commit().await
 }

@@ -3,17 +3,21 @@
 mod administer;
 mod attempt;
 mod bench;
+mod change;
 mod decide;
 mod draft;
 mod edit;
 mod file;
+mod invite;
 mod propose;
 mod reveal;
+mod rules;
 mod sequel;
 mod settle;
 mod sign_in;
 mod stop;
 
+pub(crate) use administer::email_address;
 pub use administer::{Administrator, NewAgent, NewPerson, new_secret};
 pub use attempt::AttemptRequest;
 pub use bench::Selection;

@@ -22,7 +22,7 @@ const WINDOW: Span = Span::minutes(15);
 /// Failures in one window: for an account from one address, for an account from anywhere, and from one address.
 /// The first is the tight one, so that a stranger cannot easily lock somebody out.
 const MOST_FAILURES: [u32; 3] = [5, 50, 100];
-const MAX_PASSWORD_BYTES: usize = 1024;
+pub(super) const MAX_PASSWORD_BYTES: usize = 1024;
 
 /// Argon2id takes 19 MiB and tens of milliseconds, so it runs off the async threads, two at a time.
 pub struct Passwords(std::sync::Arc<Semaphore>);

@@ -2,6 +2,7 @@
 
 mod calls;
 mod check;
+mod edited;
 mod file;
 mod import;
 mod input;
@@ -26,7 +27,8 @@ use contract::{
     trace::TraceId,
 };
 pub use file::{
-    CatalogFile, Field, FieldRole, Fields, OperationEntry, RecordKind, SubjectRule, TemplateEntry,
+    CatalogFile, Field, FieldRole, Fields, OperationEntry, OperationKind, RecordKind, SubjectRule,
+    TemplateEntry,
 };
 pub use import::Import;
 pub use input::Inputs;
@@ -39,12 +41,13 @@ use template::Template;
 #[error("{0}")]
 pub struct SetupError(pub String);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Catalog {
     operations: BTreeMap<OperationName, Arc<Operation>>,
     systems: Vec<Arc<System>>,
 }
 
+#[derive(Clone)]
 pub struct System {
     pub id: String,
     pub name: String,
@@ -54,17 +57,18 @@ pub struct System {
     pub log: Option<verifier::LogFormat>,
     pub subject: Option<SubjectRule>,
     pub records: BTreeMap<String, RecordKind>,
-    pub templates: BTreeMap<String, Template>,
+    pub templates: BTreeMap<String, Arc<Template>>,
     /// Words that are bounded values, not prose.
     pub terms: BTreeSet<String>,
     pub reader: Reader,
-    pub writer: Writer,
+    pub writer: Arc<Writer>,
 }
 
+#[derive(Clone)]
 pub struct Operation {
     pub id: OperationRef,
     pub entry: OperationEntry,
-    pub inputs: Inputs,
+    pub inputs: Arc<Inputs>,
     pub call: Call,
     pub system: Arc<System>,
 }
@@ -108,7 +112,13 @@ impl Catalog {
             let id = OperationRef { revision: revision(&name, entry, file), name: name.clone() };
             self.operations.insert(
                 name,
-                Arc::new(Operation { id, entry: entry.clone(), inputs, call, system: system.clone() }),
+                Arc::new(Operation {
+                    id,
+                    entry: entry.clone(),
+                    inputs: inputs.into(),
+                    call,
+                    system: system.clone(),
+                }),
             );
         }
         self.systems.push(system);
@@ -122,13 +132,21 @@ impl Catalog {
         secret: impl Fn(&str) -> Option<String>,
         trace: &TraceId,
     ) -> Result<String, Vec<SetupError>> {
-        let (source, id) = (file.source.clone(), file.id.clone());
+        let source = file.source.clone();
         self.add(file, secret).map_err(|error| vec![error])?;
-        let own = self.operations().filter(|operation| operation.system.id == id);
-        let calls: Vec<_> = own.map(|operation| (operation.id.name.tool(), &operation.call)).collect();
         let Some(system) = self.systems.last() else { return Err(Vec::new()) };
-        let found = system.reader.check(&calls, trace).await;
+        let found = self.try_system(system, trace).await;
         found.map_err(|faults| faults.iter().map(|fault| place::located(&source, fault)).collect())
+    }
+
+    pub(crate) async fn try_system(
+        &self,
+        system: &System,
+        trace: &TraceId,
+    ) -> Result<String, Vec<CatalogFault>> {
+        let own = self.operations().filter(|operation| operation.system.id == system.id);
+        let calls: Vec<_> = own.map(|operation| (operation.id.name.tool(), &operation.call)).collect();
+        system.reader.check(&calls, trace).await
     }
 
     /// The system whose accounts a plan over `operations` is about. One that has none, such as a mail
@@ -228,7 +246,7 @@ impl System {
             .flat_map(|field| field.keyword("enum").map(contract::json::strings).unwrap_or_default());
         let terms = file.terms.iter().map(String::as_str).chain(choices);
         let template = |(id, entry): (&String, &TemplateEntry)| {
-            Ok((id.clone(), Template::compile(entry.clone()).map_err(within("templates", id))?))
+            Ok((id.clone(), Template::compile(entry.clone()).map_err(within("templates", id))?.into()))
         };
         Ok(Self {
             id: file.id.clone(),
@@ -242,7 +260,7 @@ impl System {
             templates: file.templates.iter().map(template).collect::<Result<_, CatalogFault>>()?,
             terms: terms.map(|term| term.to_lowercase().replace('_', " ")).collect(),
             reader,
-            writer,
+            writer: writer.into(),
         })
     }
 }

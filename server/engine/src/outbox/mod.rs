@@ -47,7 +47,7 @@ impl Outlet {
 }
 
 /// A workspace's outlets, by a name such as `webhooks.billing`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Outlets(BTreeMap<String, Arc<courier::Route>>);
 
 impl Outlets {

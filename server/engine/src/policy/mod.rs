@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub const DEFAULT: &str = include_str!("default.cedar");
 pub const SCHEMA: &str = include_str!("schema.cedarschema");
 
+#[derive(Clone)]
 pub struct Policy {
     /// Of the rules, sorted by id. Comments and layout do not change it.
     pub version: Digest,

@@ -25,6 +25,11 @@ impl Definition for (contract::ids::WorkspaceId, contract::ids::AgentId, contrac
     const KIND: &'static str = "authority";
 }
 
+/// A system, a template's id, and the template unless it was removed.
+impl Definition for (String, String, Option<crate::catalog::TemplateEntry>) {
+    const KIND: &'static str = "template";
+}
+
 pub async fn keep<T: Definition>(db: &mut Db, definitions: Vec<(Digest, &T)>) -> Result<()> {
     let rows = definitions
         .into_iter()

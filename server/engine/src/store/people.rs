@@ -107,5 +107,7 @@ pub async fn has_manager_besides(db: &mut Db, workspace: &WorkspaceId, owners: &
 
 pub async fn directory(db: &mut Db, workspace: &WorkspaceId) -> Result<Vec<MemberView>> {
     let select = select_members(workspace).then("ORDER BY p.name, p.email", args![]);
-    select.all(db, |row| Ok(MemberView { person: person(row)?, role: row.text()? })).await
+    select
+        .all(db, |row| Ok(MemberView { person: person(row)?, role: row.text()?, invited_until: None }))
+        .await
 }

@@ -1,6 +1,6 @@
 //! Sign-ins, by the hash of their id, and counts of attempts to sign in.
 
-use contract::{digest::Digest, time::Timestamp};
+use contract::{digest::Digest, ids::PersonId, time::Timestamp};
 
 use super::{
     Db,
@@ -28,6 +28,11 @@ pub async fn load(db: &mut Db, id: Digest, now: Timestamp) -> Result<Option<(Str
 
 pub async fn delete(db: &mut Db, id: Digest) -> Result<()> {
     sql("DELETE FROM sessions WHERE id_hash = $1", args![id]).run(db).await.map(drop)
+}
+
+/// A sign-in's data names its person, whose id is random.
+pub async fn end_all_of(db: &mut Db, person: &PersonId) -> Result<()> {
+    sql("DELETE FROM sessions WHERE data LIKE $1", args![format!("%\"{person}\"%")]).run(db).await.map(drop)
 }
 
 /// Counts one attempt, and returns the count in the present window and when that ends.

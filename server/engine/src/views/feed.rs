@@ -19,7 +19,12 @@ const POLL_EVERY: Duration = Duration::from_secs(2);
 const BATCH: u32 = 200;
 
 /// The events that change an inbox, a list of plans or a page's banner.
-const HEADLINES: [Event; 18] = [
+const HEADLINES: &[Event] = &[
+    Event::MemberChanged,
+    Event::AuthorityChanged,
+    Event::PasswordChosen,
+    Event::PolicyChanged,
+    Event::TemplateChanged,
     Event::Settled,
     Event::Followed,
     Event::Checked,
@@ -57,7 +62,7 @@ impl Engine {
             engine: self.clone(),
             plan,
             cursor: after,
-            events: &HEADLINES,
+            events: HEADLINES,
             signal: self.signals.listen(topic),
         }
     }

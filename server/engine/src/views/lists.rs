@@ -19,6 +19,8 @@ use crate::{
         workspaces::Halt,
     },
 };
+use crate::{catalog::OperationKind, store::invitations};
+use contract::time::Span;
 
 const INBOX_ROWS: u32 = 200;
 const RECENT_ROWS: u32 = 10;
@@ -155,27 +157,34 @@ impl Engine {
                 acts_for: named(&mut db, &authority.delegation.terms.person).await?,
                 in_force: authority.in_force(self.now()).is_ok(),
                 delegation_version: authority.delegation.version,
+                delegation_expires_at: authority.delegation.terms.expires_at,
                 grant_version: authority.grant.version,
                 grant: authority.grant.terms,
                 emergency_stop: emergency_stop(&mut db, caller, halt).await?,
             });
         }
         let catalog = &self.setup(&caller.workspace).catalog;
-        let systems = catalog.systems().iter().map(|system| SystemView {
-            id: system.id.clone(),
-            name: system.name.clone(),
-            operations: catalog
-                .operations()
-                .map(|operation| &operation.id.name)
-                .filter(|name| name.system() == system.id)
-                .map(ToString::to_string)
-                .collect(),
+        let systems = catalog.systems().iter().map(|system| {
+            let own = || catalog.operations().filter(|operation| operation.system.id == system.id);
+            let unclassified = own().filter(|operation| operation.entry.kind == OperationKind::Unclassified);
+            let last_call = system.reader.last_call().map(|(since, worked)| {
+                let since = Span::milliseconds(since.as_millis().try_into().unwrap_or_default());
+                LastCall { at: self.now() - since, worked }
+            });
+            SystemView {
+                id: system.id.clone(),
+                name: system.name.clone(),
+                operations: own().map(|operation| operation.id.name.to_string()).collect(),
+                unclassified: unclassified.map(|operation| operation.id.name.to_string()).collect(),
+                last_call,
+            }
         });
-        Ok(Directory {
-            systems: systems.collect(),
-            people: people::directory(&mut db, &caller.workspace).await?,
-            agents,
-        })
+        let mut people = people::directory(&mut db, &caller.workspace).await?;
+        for (person, until) in invitations::open_in(&mut db, &caller.workspace).await? {
+            let invited = people.iter_mut().filter(|member| member.person.id == person);
+            invited.for_each(|member| member.invited_until = Some(until));
+        }
+        Ok(Directory { systems: systems.collect(), people, agents })
     }
 }
 

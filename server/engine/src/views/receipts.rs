@@ -141,6 +141,13 @@ impl Engine {
                 format!("{who} gave a person the role {role}")
             }),
             Event::AuthorityChanged => format!("{who} set what {agent} may do"),
+            Event::TokenRotated => format!("{who} replaced the token of {agent}"),
+            Event::PasswordReset => format!("{who} reset a person's password"),
+            Event::PasswordChosen => format!("{who} chose a password"),
+            Event::PolicyChanged => format!("{who} published the rules"),
+            Event::TemplateChanged => {
+                format!("{who} changed the template {}", about.template.as_deref().unwrap_or_default())
+            }
         }
     }
 }

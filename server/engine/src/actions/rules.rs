@@ -1,0 +1,131 @@
+//! Admins' changes to the policy and the templates. They stand in for the workspace's files, also after a restart.
+
+use std::sync::Arc;
+
+use contract::{
+    digest::Digest,
+    ids::RuleId,
+    problem::{Code, Problem},
+    receipt::{About, Event},
+    view::TemplateText,
+};
+use serde_json::json;
+
+use super::administer::Desk;
+use crate::{
+    Engine, Policy, Result, Setup, SetupError,
+    catalog::TemplateEntry,
+    lock,
+    store::{definitions, edits, edits::Edits},
+};
+
+/// Cedar's parser recurses, so its input is bounded first.
+const MAX_POLICY_BYTES: usize = 256 << 10;
+const MAX_POLICY_DEPTH: usize = 16;
+const MAX_TEMPLATE_BYTES: usize = 64 << 10;
+
+impl Setup {
+    pub(crate) fn with(&self, edits: &Edits) -> Result<Self, SetupError> {
+        let mut setup = self.clone();
+        if let Some(text) = &edits.policy {
+            setup.policy = Policy::parse(text)?;
+        }
+        for (system, templates) in &edits.templates {
+            setup.catalog.edit_templates(system, templates).map_err(|fault| SetupError(fault.to_string()))?;
+        }
+        Ok(setup)
+    }
+}
+
+fn not_valid(what: &str, fault: impl std::fmt::Display, place: &str) -> Problem {
+    Code::InvalidValue
+        .because(
+            format!("The {what} is not valid, so nothing was changed."),
+            crate::wording::capital(&fault.to_string()),
+        )
+        .at(place)
+}
+
+pub(super) fn policy_of(text: &str) -> Result<Policy, Problem> {
+    let depths = text.bytes().scan(0usize, |depth, byte| {
+        *depth = (*depth + usize::from(b"([{".contains(&byte))).saturating_sub(b")]}".contains(&byte).into());
+        Some(*depth)
+    });
+    if text.len() > MAX_POLICY_BYTES || depths.max().is_some_and(|depth| depth > MAX_POLICY_DEPTH) {
+        let fix =
+            format!("Keep it to {} KiB, and {MAX_POLICY_DEPTH} levels of brackets.", MAX_POLICY_BYTES >> 10);
+        return Err(Code::LimitExceeded.because("The policy is too large.", fix).at("/text"));
+    }
+    Policy::parse(text).map_err(|fault| not_valid("policy", fault, "/text"))
+}
+
+impl Engine {
+    pub(super) async fn set_policy(
+        &self,
+        mut desk: Desk,
+        text: Option<&str>,
+        was: Option<Digest>,
+    ) -> Result<()> {
+        if was.is_some_and(|was| was != desk.ledger.setup.policy.version) {
+            return Err(super::administer::changed_meanwhile("policy").into());
+        }
+        let mut edits = edits::get(desk.ledger.db(), &desk.workspace).await?;
+        edits.policy = text.map(str::to_owned);
+        self.publish(desk, &edits, Event::PolicyChanged, About::default()).await
+    }
+
+    pub(super) async fn set_template(
+        &self,
+        mut desk: Desk,
+        system: &str,
+        id: &str,
+        text: Option<&TemplateText>,
+    ) -> Result<()> {
+        if !desk.ledger.setup.catalog.sends_templates(system) {
+            return Err(Problem::no_such("system that sends templates").into());
+        }
+        id.parse::<RuleId>().map_err(|fault| not_valid("template's id", fault, "/id"))?;
+        if json!(text).to_string().len() > MAX_TEMPLATE_BYTES {
+            let fix = format!("Keep it to {} KiB.", MAX_TEMPLATE_BYTES >> 10);
+            return Err(Code::LimitExceeded.because("The template is too large.", fix).at("/body").into());
+        }
+        let entry = text.map(TemplateEntry::from_text).transpose();
+        let entry =
+            entry.map_err(|fault| not_valid("template", &fault.fault, &format!("/{}", fault.place)))?;
+        let definition = Digest::of_json(&json!([system, id, entry]));
+        definitions::keep(
+            desk.ledger.db(),
+            vec![(definition, &(system.to_owned(), id.to_owned(), entry.clone()))],
+        )
+        .await?;
+        let mut edits = edits::get(desk.ledger.db(), &desk.workspace).await?;
+        edits.templates.entry(system.to_owned()).or_default().insert(id.to_owned(), entry);
+        let about = About {
+            template: Some(format!("{system}.{id}")),
+            definition: Some(definition),
+            ..About::default()
+        };
+        self.publish(desk, &edits, Event::TemplateChanged, about).await
+    }
+
+    async fn publish(&self, mut desk: Desk, edits: &Edits, event: Event, about: About) -> Result<()> {
+        let filed = self.filed_setup(&desk.workspace);
+        let setup = filed.with(edits).map_err(|fault| not_valid("change", fault, ""))?;
+        if desk.is_rehearsal {
+            return Ok(());
+        }
+        let (workspace, before, policy) = (desk.workspace.clone(), desk.ledger.setup.clone(), &setup.policy);
+        edits::set(desk.ledger.db(), &workspace, edits).await?;
+        definitions::keep(desk.ledger.db(), vec![(policy.version, &policy.rulebook)]).await?;
+        desk.record(event, About { policy: Some(policy.version), ..about });
+        lock(&self.rulebooks).insert(policy.version, Arc::new(policy.rulebook.clone()));
+        // While the workspace is still locked, so that no gate after this receipt sees the old rules.
+        lock(&self.setups).insert(workspace.clone(), Arc::new(setup));
+        // Its own task, so that a request which hangs up cannot leave the new rules in force unrecorded.
+        let engine = self.clone();
+        let commit = self.runner.tasks.spawn(async move {
+            desk.finish().await.inspect_err(|_| drop(lock(&engine.setups).insert(workspace, before)))
+        });
+        commit.await.map_err(|_| crate::Error::Internal("a change of rules was interrupted"))?
+    }
+}

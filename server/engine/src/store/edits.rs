@@ -1,0 +1,30 @@
+//! The policy and templates that admins have written.
+
+use std::collections::BTreeMap;
+
+use contract::ids::WorkspaceId;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Db,
+    sql::{args, json, sql},
+};
+use crate::{Result, catalog::TemplateEntry};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Edits {
+    pub policy: Option<String>,
+    /// By system, then by id. `None` removes the catalog's own.
+    pub templates: BTreeMap<String, BTreeMap<String, Option<TemplateEntry>>>,
+}
+
+pub async fn get(db: &mut Db, workspace: &WorkspaceId) -> Result<Edits> {
+    let select = sql("SELECT body FROM edits WHERE workspace = $1", args![workspace]);
+    Ok(select.first(db, |row| row.json()).await?.unwrap_or_default())
+}
+
+pub async fn set(db: &mut Db, workspace: &WorkspaceId, edits: &Edits) -> Result<()> {
+    let upsert =
+        "INSERT INTO edits (workspace, body) VALUES ($1, $2) ON CONFLICT (workspace) DO UPDATE SET body = $2";
+    sql(upsert, args![workspace, json(edits)?]).run(db).await.map(drop)
+}
