@@ -54,6 +54,13 @@ pub enum PersonCommand {
         #[arg(long)]
         role: Role,
     },
+    /// Give a person a new password and print it. They are signed out
+    Reset {
+        #[command(flatten)]
+        place: InWorkspace,
+        #[arg(long)]
+        email: String,
+    },
 }
 
 #[derive(Subcommand)]
@@ -128,9 +135,21 @@ pub async fn init(InitOptions { place, name, admin }: InitOptions) -> Result<()>
     Ok(())
 }
 
-pub async fn person(PersonCommand::Add { place, email, name, role }: PersonCommand) -> Result<()> {
+pub async fn person(command: PersonCommand) -> Result<()> {
+    let (PersonCommand::Add { place, email, .. } | PersonCommand::Reset { place, email }) = &command;
     let (_, engine) = place.open().await?;
-    place.add_person(&engine, &email, name.as_deref(), role).await?;
+    if let PersonCommand::Add { name, role, .. } = &command {
+        place.add_person(&engine, email, name.as_deref(), *role).await?;
+    } else {
+        let password = new_secret("")?;
+        engine.set_password(&place.workspace, email, &password).await?;
+        match place.json {
+            true => print(json!({"email": email, "password": password}))?,
+            false => {
+                print(format!("The new password of {email} is shown only this once:\n\n  {password}\n"))?
+            }
+        }
+    }
     engine.shut_down().await;
     Ok(())
 }

@@ -140,6 +140,9 @@ async fn an_installation_is_set_up_from_the_command_line() {
     std::fs::write(&catalog, format!("\u{feff}{}", countersign::demo::CRM_CATALOG.replace('\n', "\r\n")))
         .unwrap();
     let owner = json(run(here, "person add --workspace acme --email owner@acme.example --role owner --json"));
+    let first_password = owner["password"].clone();
+    let owner = json(run(here, "person reset --workspace acme --email owner@acme.example --json"));
+    assert_ne!(owner["password"], first_password);
     let agent = json(run(here, add_agent));
     assert!(run(here, "serve --listen 127.0.0.1:0").1.contains("set the environment variable CRM_TOKEN"));
     assert!(run(here, "serve --listen 127.0.0.1:0 --public-url http://console.example").1.contains("TLS"));
