@@ -3,6 +3,8 @@
 
 #![recursion_limit = "256"]
 
+#[cfg(feature = "ssr")]
+pub mod address;
 #[cfg(feature = "hydrate")]
 mod browser;
 #[cfg(feature = "ssr")]
@@ -30,4 +32,6 @@ pub fn start() {
     browser::address::settle();
     browser::times::localise(&leptos::prelude::document());
     browser::zoned_inputs::adopt(&leptos::prelude::document());
+    browser::times::note_offset();
+    browser::shortcuts::attach();
 }

@@ -2,7 +2,7 @@
 
 use contract::{
     time::{Span, Timestamp},
-    view::{EdgeView, Shown, StepView},
+    view::{Delivery, DisclosureKind, EdgeView, Shown, StepView},
     vocabulary::{EdgeKind, EffectClass, NodeKind, PlanState, Recovery, Role, StepStatus},
 };
 
@@ -122,6 +122,28 @@ pub fn reliance(edge: &EdgeView) -> &'static str {
         EdgeKind::MustPrecede => "Comes after",
         EdgeKind::RequiresApproval => "Needs approval by",
         EdgeKind::Compensates => "Makes up for",
+    }
+}
+
+pub fn kind(kind: DisclosureKind) -> &'static str {
+    match kind {
+        DisclosureKind::Message => "Message",
+        DisclosureKind::Export => "Export",
+        DisclosureKind::Share => "Share",
+        DisclosureKind::Commitment => "Commitment",
+        DisclosureKind::Other => "Other",
+    }
+}
+
+pub fn delivery(outcome: Delivery) -> (&'static str, Tone) {
+    match outcome {
+        Delivery::Verified => ("Verified", Tone::Good),
+        Delivery::Unverifiable => ("Cannot be checked", Tone::Neutral),
+        Delivery::Settled => ("Confirmed by a manager", Tone::Good),
+        Delivery::Sending => ("Being checked", Tone::Active),
+        Delivery::Unconfirmed => ("Unconfirmed", Tone::Caution),
+        Delivery::Mismatch => ("Failed its check", Tone::Danger),
+        Delivery::Blocked => ("Blocked", Tone::Danger),
     }
 }
 

@@ -158,6 +158,11 @@ impl StepId {
         Self("_asides".into())
     }
 
+    /// Stands for a fold in a diagram, by the position of its first step. No manifest holds it.
+    pub fn fold(position: usize) -> Self {
+        Self(format!("_fold-{position}").into())
+    }
+
     pub fn is_reserved(&self) -> bool {
         self.0.starts_with('_')
     }

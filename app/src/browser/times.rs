@@ -29,6 +29,11 @@ pub fn localise(page: &Document) {
     }
 }
 
+/// Lets the server count by the viewer's days.
+pub fn note_offset() {
+    super::cookie::set("utc_offset", &(-Date::new_0().get_timezone_offset() as i32).to_string());
+}
+
 fn formatter(options: &str) -> impl Fn(&Date) -> Option<String> {
     let options = JSON::parse(options).unwrap_or_default();
     let format = DateTimeFormat::new(&Array::new(), options.unchecked_ref()).format();

@@ -15,6 +15,8 @@ use crate::{
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
     Inbox,
+    History,
+    Disclosures,
     Plans,
     Receipts,
     Proof,
@@ -27,9 +29,13 @@ impl Section {
     /// What a role can open. The first is its home.
     pub fn open_to(role: Role) -> &'static [Self] {
         match role {
-            Role::Owner => &[Self::Inbox, Self::Plans, Self::Receipts],
-            Role::Manager => &[Self::Inbox, Self::Plans, Self::Receipts, Self::Directory],
-            Role::Compliance => &[Self::Receipts, Self::Plans, Self::Proof, Self::PersonalData],
+            Role::Owner => &[Self::Inbox, Self::History, Self::Plans, Self::Receipts],
+            Role::Manager => {
+                &[Self::Inbox, Self::Disclosures, Self::History, Self::Plans, Self::Receipts, Self::Directory]
+            }
+            Role::Compliance => {
+                &[Self::Receipts, Self::Plans, Self::Disclosures, Self::Proof, Self::PersonalData]
+            }
             Role::Admin => &[Self::Directory, Self::Rules, Self::Receipts],
         }
     }
@@ -37,6 +43,8 @@ impl Section {
     fn name_and_address(self, links: Links) -> (&'static str, String) {
         match self {
             Self::Inbox => ("Inbox", links.home()),
+            Self::History => ("History", links.page("history")),
+            Self::Disclosures => ("Left the workspace", links.page("disclosures")),
             Self::Plans => ("Plans", links.page("plans")),
             Self::Receipts => ("Receipts", links.page("receipts")),
             Self::Proof => ("Proof", links.page("proof")),
@@ -63,7 +71,9 @@ pub fn top_bar(frame: &Frame, current: Option<Section>, assets: &str) -> AnyView
         let (name, href) = section.name_and_address(links);
         let badge = (section == Section::Inbox && frame.waiting_count > 0)
             .then(|| view! { <span id="waiting-count" class="pill caution">{frame.waiting_count}</span> });
-        view! { <a href=href aria-current=(current == Some(section)).then_some("page")>{name}{badge}</a> }
+        let (current, key) =
+            ((current == Some(section)).then_some("page"), (section == Section::Inbox).then_some("i"));
+        view! { <a href=href aria-current=current data-key=key>{name}{badge}</a> }
     });
     let stop = (frame.may_stop && frame.emergency_stop.is_none()).then(|| {
         view! { <a id="emergency" class="button small danger" href=links.emergency(false, None)>"Emergency stop"</a> }
@@ -115,6 +125,7 @@ fn account_menu(frame: &Frame) -> AnyView {
                     <strong>{words::role(frame.role)}</strong>
                     <span class="muted">{frame.person.email.clone()}</span>
                 </p>
+                {frame.role.can_own().then(super::shortcuts::opener)}
                 <a class="button" href=Links(&frame.workspace.id).page("password")>"Change password"</a>
                 {post_button(links::SIGN_OUT.into(), "button", "Sign out", ())}
             </div>

@@ -95,6 +95,9 @@ pub fn Dialog(
     #[prop(default = "button danger solid")] submit_class: &'static str,
     /// Shows the form in the page, as when it comes back refused.
     is_open: bool,
+    /// The shortcut that opens it.
+    #[prop(optional)]
+    shortcut: Option<&'static str>,
     children: Children,
 ) -> impl IntoView {
     let cancel = (!is_open).then(|| {
@@ -105,7 +108,7 @@ pub fn Dialog(
         }
     });
     view! {
-        <button id=format!("open-{id}") type="button" class="button opener" popovertarget=id.clone()>
+        <button id=format!("open-{id}") type="button" class="button opener" popovertarget=id.clone() data-key=shortcut>
             {opener}
         </button>
         <div id=id class="dialog" popover=(!is_open).then_some("auto") role="dialog" aria-label=title>

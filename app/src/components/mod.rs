@@ -2,5 +2,7 @@
 
 pub mod chrome;
 pub mod forms;
+pub mod narrowing;
 pub mod plan_list;
+pub mod shortcuts;
 pub mod text;

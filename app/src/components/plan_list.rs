@@ -1,39 +1,55 @@
 //! Plans in a list, each led by what it would do.
 
-use contract::{time::Timestamp, view::PlanRow, vocabulary::PlanState};
+use contract::{view::PlanRow, vocabulary::PlanState};
 use leptos::prelude::*;
 
 use super::text::{Precision, pill, time};
 use crate::{links::Links, words};
 
-/// With `now`, each row says how long is left to decide instead of its state.
-pub fn plan_list(rows: &[PlanRow], links: Links, now: Option<Timestamp>) -> AnyView {
-    let rows = rows.iter().map(|row| plan_row(row, links, now)).collect_view();
-    view! { <ul class="plans">{rows}</ul> }.into_any()
+/// Each row says how its plan stands.
+pub fn plan_list(rows: &[PlanRow], links: Links) -> AnyView {
+    list(rows.iter().map(|row| plan_row(row, links.plan(&row.id).review(), Extras::stating(row))))
 }
 
-fn plan_row(row: &PlanRow, links: Links, now: Option<Timestamp>) -> AnyView {
-    let standing = match now.zip(row.expires_at) {
-        Some((now, at)) => {
-            view! { <span>{format!("Expires {}", words::time_left(at, now))}</span> }.into_any()
-        }
-        None => pill(words::state(row.state)),
-    };
+pub fn list(rows: impl Iterator<Item = AnyView>) -> AnyView {
+    view! { <ul class="plans">{rows.collect_view()}</ul> }.into_any()
+}
+
+/// What one kind of list says about a plan, besides what it would do.
+pub struct Extras {
+    /// Tells apart two rows of one plan.
+    pub key: String,
+    pub standing: AnyView,
+    pub remark: Option<AnyView>,
+}
+
+impl Extras {
+    pub fn new(standing: impl IntoAny) -> Self {
+        Self { key: String::new(), standing: standing.into_any(), remark: None }
+    }
+
+    pub fn stating(row: &PlanRow) -> Self {
+        Self::new(pill(words::state(row.state)))
+    }
+}
+
+pub fn plan_row(row: &PlanRow, href: String, Extras { key, standing, remark }: Extras) -> AnyView {
     let (mark, meaning) = match row.leaves {
         true => ("mark disclosure", "Something leaves the workspace"),
         false => ("mark mutation", "Stays inside the workspace"),
     };
     let fell_short = row.state.has_ended() && row.state != PlanState::Completed;
     view! {
-        <li id=format!("plan-{}", row.id)>
+        <li id=format!("plan-{}{key}", row.id)>
             <span class=mark role="img" aria-label=meaning></span>
             <div class="what">
-                <a href=links.plan(&row.id).review()>{row.title.clone()}</a>
+                <a href=href data-row="">{row.title.clone()}</a>
                 <p>{fell_short.then_some("As proposed: ")}{row.consequence.clone()}</p>
                 {row.stop.clone().map(|stop| view! { <p class="alert">{stop}</p> })}
+                {remark.map(|remark| view! { <p class="remark">{remark}</p> })}
             </div>
             <div class="when">
-                {standing}
+                <span class="standing">{standing}</span>
                 <span class="muted">{format!("{} · ", row.agent)}{time(row.created_at, Precision::Minute)}</span>
             </div>
         </li>

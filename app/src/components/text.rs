@@ -51,5 +51,14 @@ pub fn empty_state(title: &'static str, text: &'static str) -> AnyView {
 
 /// One row of a `<dl class="facts">`.
 pub fn fact(label: impl Into<String>, value: impl IntoAny) -> AnyView {
-    view! { <div><dt>{label.into()}</dt><dd>{value.into_any()}</dd></div> }.into_any()
+    fact_with(label.into(), value)
+}
+
+pub fn fact_with(label: impl IntoAny, value: impl IntoAny) -> AnyView {
+    view! { <div><dt>{label.into_any()}</dt><dd>{value.into_any()}</dd></div> }.into_any()
+}
+
+/// One cell of a `<table class="grid">`. A phone shows `column` beside it, in place of the table's head.
+pub fn cell(column: &str, content: impl IntoAny) -> AnyView {
+    view! { <td data-label=column.to_owned()><div>{content.into_any()}</div></td> }.into_any()
 }

@@ -2,6 +2,7 @@
 
 mod callout;
 mod edge;
+mod fold;
 mod layout;
 mod step;
 mod text;
@@ -28,9 +29,11 @@ const WIDEST_THAT_SHRINKS: f32 = 1300.0;
 const LONGEST_DASHED: f32 = 3000.0;
 
 pub fn diagram(review: &Review, selected: Option<&StepId>) -> AnyView {
+    let folded = fold::Folded::new(review);
+    let selected = selected.map(|step| folded.drawn_as(step));
     let steps: HashMap<&StepId, (usize, &StepView)> =
-        review.steps.iter().enumerate().map(|(place, step)| (&step.id, (place, step))).collect();
-    let (edges, links): (Vec<_>, Vec<_>) = edge::worth_drawing(&review.edges)
+        folded.steps.iter().enumerate().map(|(place, step)| (&step.id, (place, step))).collect();
+    let (edges, links): (Vec<_>, Vec<_>) = edge::worth_drawing(&folded.edges)
         .filter_map(|edge| {
             let (from, to) = (steps.get(&edge.from)?, steps.get(&edge.to)?);
             Some((
@@ -39,7 +42,7 @@ pub fn diagram(review: &Review, selected: Option<&StepId>) -> AnyView {
             ))
         })
         .unzip();
-    let layout = layout::lay_out(&review.steps.iter().map(step::measure).collect::<Vec<_>>(), &links);
+    let layout = layout::lay_out(&folded.steps.iter().map(step::measure).collect::<Vec<_>>(), &links);
 
     let ends = || edges.iter().map(|(edge, ..)| (edge.from.as_str(), edge.to.as_str()));
     let lit = selected.map(|step| upstream::of(step.as_str(), ends()));
@@ -48,7 +51,8 @@ pub fn diagram(review: &Review, selected: Option<&StepId>) -> AnyView {
         Some(_) => "dim",
         None => "",
     };
-    let trail = verdict_trail(review);
+    let trail: HashSet<_> =
+        verdict_trail(review).map(|(from, to)| (folded.drawn_as(from), folded.drawn_as(to))).collect();
     let on_trail: HashSet<&StepId> = trail.iter().flat_map(|(from, to)| [*from, *to]).collect();
 
     let (mut glows, mut arrows) = (Vec::new(), Vec::new());
@@ -62,13 +66,14 @@ pub fn diagram(review: &Review, selected: Option<&StepId>) -> AnyView {
     }
 
     let plan = PlanLinks::to(&review.plan);
-    let placed = || review.steps.iter().zip(layout.areas.iter().copied());
+    let placed = || folded.steps.iter().zip(layout.areas.iter().copied());
     let shapes = placed()
         .map(|(step, area)| {
             let trail = if on_trail.contains(&step.id) { " on-trail" } else { "" };
             let (emphasis, is_selected) =
                 (format!("{}{trail}", lighting(&step.id)), selected == Some(&step.id));
-            step::shape(step, area, plan.step(&step.id), &emphasis, is_selected)
+            let is_fold = review.folds.iter().any(|fold| fold.id == step.id);
+            step::shape(step, area, plan.step(&step.id), &emphasis, is_selected, is_fold)
         })
         .collect_view();
     let callout = placed().find_map(|(step, area)| Some(Callout::beside(area, step.stop.as_ref()?, &layout)));
@@ -107,10 +112,9 @@ pub fn diagram(review: &Review, selected: Option<&StepId>) -> AnyView {
 }
 
 /// The hops of the chains for which the rules ask more than the owner's approval.
-fn verdict_trail(review: &Review) -> HashSet<(&StepId, &StepId)> {
+fn verdict_trail(review: &Review) -> impl Iterator<Item = (&StepId, &StepId)> {
     let rules = review.plan.verdict.iter().flat_map(|verdict| &verdict.rules);
     rules
         .filter(|rule| rule.requirement > Requirement::Owner)
         .flat_map(|rule| rule.path.iter().zip(rule.path.iter().skip(1)))
-        .collect()
 }

@@ -33,7 +33,14 @@ fn title_lines(step: &StepView) -> Vec<String> {
 }
 
 /// `emphasis` holds the classes for how the step stands to the selection and to the verdict.
-pub fn shape(step: &StepView, area: Area, href: String, emphasis: &str, is_selected: bool) -> AnyView {
+pub fn shape(
+    step: &StepView,
+    area: Area,
+    href: String,
+    emphasis: &str,
+    is_selected: bool,
+    is_fold: bool,
+) -> AnyView {
     let status = words::status(step);
     let class = format!(
         "step {}{}{}{} {emphasis}",
@@ -61,6 +68,9 @@ pub fn shape(step: &StepView, area: Area, href: String, emphasis: &str, is_selec
         .collect::<Vec<_>>()
         .join(". ");
 
+    let sheaf = [8, 4].into_iter().filter(|_| is_fold).map(|offset| {
+        view! { <path class="sheaf" d=outline(step.kind, area.height) transform=format!("translate({offset} {offset})") /> }
+    });
     view! {
         <g id=format!("shape-{}", step.id) transform=format!("translate({} {})", area.x, area.y)>
             <a
@@ -72,6 +82,7 @@ pub fn shape(step: &StepView, area: Area, href: String, emphasis: &str, is_selec
             >
                 <title>{description}</title>
                 <path class="halo" d=outline(step.kind, area.height) />
+                {sheaf.collect_view()}
                 <path class="outline" d=outline(step.kind, area.height) />
                 <text class="tag" x=x y="22">{one_line(&step.tag.to_uppercase(), 9.8)}</text>
                 {title.collect_view()}

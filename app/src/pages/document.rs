@@ -7,7 +7,10 @@ use hydration_context::SsrSharedContext;
 use leptos::prelude::*;
 
 use crate::{
-    components::chrome::{Section, brand, top_bar},
+    components::{
+        chrome::{Section, brand, top_bar},
+        shortcuts,
+    },
     hidden_characters,
     links::Links,
 };
@@ -105,6 +108,7 @@ fn document(assets: &str, frame: Option<&Frame>, head: Head, content: AnyView) -
                 >
                     {content}
                 </main>
+                {frame.filter(|frame| frame.role.can_own()).map(|_| shortcuts::help())}
             </body>
         </html>
     }

@@ -3,6 +3,7 @@
 pub mod admin;
 pub mod audit;
 pub mod directory;
+pub mod disclosures;
 mod document;
 pub mod drop_step;
 pub mod edit;

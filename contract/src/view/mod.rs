@@ -5,6 +5,7 @@
 mod administration;
 mod agents;
 mod compliance;
+mod disclosures;
 mod lists;
 mod review;
 mod status;
@@ -12,6 +13,7 @@ mod status;
 pub use administration::*;
 pub use agents::*;
 pub use compliance::*;
+pub use disclosures::*;
 pub use lists::*;
 pub use review::*;
 pub use status::*;

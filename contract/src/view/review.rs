@@ -25,6 +25,8 @@ pub struct Review {
     /// In an order that respects the edges.
     pub steps: Vec<StepView>,
     pub edges: Vec<EdgeView>,
+    /// Steps of one sort, to be shown as one.
+    pub folds: Vec<Fold>,
     /// The approvals that the present round needs.
     pub seats: Vec<SeatView>,
     /// For a second or later round, why it opened.
@@ -48,6 +50,14 @@ pub struct Review {
     pub receipts: Vec<ReceiptView>,
     /// Whether there are older ones.
     pub more_receipts: bool,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Fold {
+    pub id: StepId,
+    /// "Delete 200 contacts"
+    pub title: String,
+    pub steps: Vec<StepId>,
 }
 
 /// A value as one reader may see it.
@@ -103,6 +113,8 @@ pub struct StepView {
     pub caption: String,
     /// The name of the record or account that it concerns.
     pub record: Option<String>,
+    /// For an effect, the names of the accounts that it concerns.
+    pub accounts: Vec<String>,
     /// The catalog's name for it, such as `crm.send_email`, if a connected system performs it.
     pub operation: Option<String>,
     /// Private evidence is in it, or may have shaped it.
@@ -122,7 +134,7 @@ pub struct StepView {
     pub change: Option<StepChange>,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct RecipientList {
     pub field: String,
     /// "To", "Cc", "Bcc"
@@ -131,13 +143,13 @@ pub struct RecipientList {
     pub editor: Option<Editor>,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct RecipientView {
     pub address: Shown,
     pub known: bool,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct FieldView {
     pub name: String,
     pub label: String,
@@ -263,12 +275,12 @@ pub struct AlikeView {
     pub sentence: String,
 }
 
-/// What dropping a step takes with it.
+/// What dropping some steps takes with them.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct DropPreview {
-    pub step: StepId,
-    pub title: String,
-    /// The titles of the steps that depend on it.
+    pub steps: Vec<StepId>,
+    pub titles: Vec<String>,
+    /// The titles of the steps that depend on them.
     pub also_dropped: Vec<String>,
     /// The titles of the effects that stay.
     pub kept: Vec<String>,

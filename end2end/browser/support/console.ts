@@ -2,7 +2,7 @@
 
 import { expect, type Page } from "@playwright/test";
 
-export const approveButton = (page: Page) => page.getByRole("button", { name: /^Approve/ });
+export const approveButton = (page: Page) => page.getByRole("button", { name: /^Approve (?!and next)/ });
 export const connection = (page: Page) => page.getByRole("status", { name: "Connection" });
 export const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 export const state = (page: Page) => page.locator("#state");

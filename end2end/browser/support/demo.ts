@@ -33,10 +33,14 @@ export interface Write {
   input: Record<string, unknown>;
 }
 
-async function launch(listen: string, data: string): Promise<[ChildProcess, Announcement]> {
+async function launch(
+  listen: string,
+  data: string,
+  more: string[] = [],
+): Promise<[ChildProcess, Announcement]> {
   const binary = process.env.COUNTERSIGN_BIN;
   if (!binary) throw new Error("Set COUNTERSIGN_BIN to the countersign executable.");
-  const server = spawn(binary, ["demo", "--listen", listen, "--data", data, "--json"]);
+  const server = spawn(binary, ["demo", "--listen", listen, "--data", data, "--json", ...more]);
   let log = "";
   server.stderr.on("data", (chunk) => {
     log += chunk;
@@ -66,9 +70,9 @@ export class Demo {
     private readonly data: string,
   ) {}
 
-  static async start(): Promise<Demo> {
+  static async start(withHistory: boolean): Promise<Demo> {
     const data = await mkdtemp(join(tmpdir(), "countersign-browser-"));
-    const demo = new Demo(...(await launch("127.0.0.1:0", data)), data);
+    const demo = new Demo(...(await launch("127.0.0.1:0", data, withHistory ? [] : ["--no-history"])), data);
     demo.earlierWrites = (await demo.writes()).length;
     return demo;
   }

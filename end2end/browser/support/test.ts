@@ -15,6 +15,8 @@ export const PHONE = { viewport: { width: 375, height: 740 }, hasTouch: true };
 export const NO_SCRIPT = { javaScriptEnabled: false };
 
 interface Fixtures {
+  /** The demo's past weeks take some seconds to make in a debug build, so a test asks for them. */
+  withHistory: boolean;
   demo: Demo;
   /** Console messages that the test brings about on purpose, such as Chromium's note on a 409. */
   expectedErrors: RegExp[];
@@ -23,14 +25,14 @@ interface Fixtures {
 }
 
 export const test = base.extend<Fixtures>({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
-  demo: async ({}, use) => {
-    const demo = await Demo.start();
+  withHistory: [false, { option: true }],
+  demo: async ({ withHistory }, use) => {
+    const demo = await Demo.start(withHistory);
     await use(demo);
     await demo.remove();
   },
 
-  // biome-ignore lint/correctness/noEmptyPattern: as above
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
   expectedErrors: async ({}, use) => use([]),
 
   browse: async ({ browser, demo, expectedErrors }, use) => {

@@ -2,7 +2,7 @@ import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { approveButton, fillRejection, state } from "../support/console.js";
 import type { Demo } from "../support/demo.js";
-import { BUYER, email, leak, renewal, renewalFromNote } from "../support/proposals.js";
+import { BUYER, email, leak, renewal, renewalFromNote, task } from "../support/proposals.js";
 import { expect, PHONE, test } from "../support/test.js";
 
 /** Takes the three browsers through every kind of page, and calls `check` on each. */
@@ -31,6 +31,12 @@ async function tour(
   await approveButton(owner).click();
   await expect(state(owner)).toHaveText("Stopped");
   await check(owner);
+
+  const tasks = [1, 2, 3, 4].map((n) => task(`task-${n}`, `${long.slice(n)}`));
+  await visit(owner, (await demo.propose({ purpose: "Follow up", steps: tasks })).review_url);
+  for (const path of ["", "/history"]) await visit(owner, demo.page(path));
+  for (const query of ["", "?outcome=blocked&agent=pipeline-agent"])
+    await visit(manager, demo.page(`/disclosures${query}`));
 
   const { review_url: review } = await demo.propose(renewalFromNote);
   const forbidden = await demo.propose(leak("We know."));

@@ -169,11 +169,42 @@ test("11: dropping a step says what goes with it, and strands nothing", async ({
   expect(await demo.operations()).toEqual(["update_opportunity"]);
 });
 
-test("12: among many like tasks, the one email comes first", async ({ demo, browse }) => {
+test("12: twenty reads, ten like tasks and one email are one short review, led by the email", async ({
+  demo,
+  browse,
+}) => {
+  const accounts = [
+    "northwind",
+    "harbor",
+    "juniper",
+    "quarry",
+    "lumen",
+    "tidewater",
+    "orchard",
+    "meridian",
+    "alder",
+    "summit",
+  ];
+  const reads = accounts
+    .flatMap((account) => ["buyer", "finance"].map((who) => `${account}-${who}`))
+    .map((id) => ({ id, call: "crm.get_contact", input: { id } }));
   const tasks = Array.from({ length: 10 }, (_, n) => task(`task-${n}`, `Call site ${n}`));
   const page = await browse("owner");
-  await page.goto((await demo.propose({ purpose: "Follow up", steps: [...tasks, email()] })).review_url);
-  await expect(region(page, "What it does").getByRole("heading")).toHaveText([/Email/, /^10 changes/]);
+  await page.goto(demo.page());
+  const waiting = region(page, "Waiting for you").getByRole("listitem");
+  const before = await waiting.count();
+  const plan = await demo.propose({ purpose: "Follow up", steps: [...reads, ...tasks, email()] });
+  await expect(waiting).toHaveCount(before + 1);
+
+  await page.goto(plan.review_url);
+  await expect(region(page, "What it does").getByRole("heading")).toHaveText([/Email/, "Create 10 tasks"]);
+  await expect(page.locator("[data-step]")).toHaveCount(5);
+  const table = page.getByRole("group", { name: "Create 10 tasks" });
+  await expect(table.getByRole("columnheader")).toHaveText(["Drop", "Title"]);
+  await expect(table.getByRole("cell")).toHaveText(tasks.map(({ input }) => input.title));
+  await page.locator("[data-step]", { hasText: "Read a contact, 20 times" }).click();
+  await region(page, "Selected step").getByRole("link", { name: "Imani Reyes" }).click();
+  await expect(region(page, "Selected step")).toContainText("Operations Director");
 });
 
 test("13: a long email and all its recipients can be read on a phone, by keyboard", async ({

@@ -13,9 +13,13 @@ test("each role has its own start page, and sees of a plan only what it may", as
   expectedErrors.push(/40[34]/);
   const plan = await demo.propose(renewal());
   const roles = [
-    { role: "owner", home: "Inbox", sections: [/Inbox/, "Plans", "Receipts"] },
-    { role: "manager", home: "Inbox", sections: [/Inbox/, "Plans", "Receipts", "Directory"] },
-    { role: "compliance", home: "Receipts", sections: ["Receipts", "Plans", "Proof", "Personal data"] },
+    { role: "owner", home: "Inbox", sections: [/Inbox/, "History", "Plans", "Receipts"] },
+    {
+      role: "manager",
+      home: "Inbox",
+      sections: [/Inbox/, "Left the workspace", "History", "Plans", "Receipts", "Directory"],
+    },
+    { role: "compliance", home: "Receipts", sections: ["Receipts", "Plans", "Left the workspace", "Proof", "Personal data"] },
     { role: "admin", home: "People, agents and systems", sections: ["Directory"] },
   ] as const;
   for (const { role, home, sections } of roles) {

@@ -8,6 +8,7 @@ mod caller;
 mod catalog;
 mod clock;
 mod error;
+mod outbound;
 mod outbox;
 mod personal;
 mod plan;
@@ -45,7 +46,7 @@ pub use personal::{ExportRequest, Inquiry, PersonRequest, RetentionRequest};
 pub use policy::{DEFAULT as DEFAULT_POLICY, Policy, SCHEMA as POLICY_SCHEMA};
 pub use proof::{Checkpoint, ExportedLines, ExportedRows, Signer, Sizes};
 pub use setup::{Settings, Setup};
-pub use views::{Feed, PlanQuery};
+pub use views::{Feed, HistoryQuery, PlanQuery};
 
 use crate::{
     catalog::OperationEntry,

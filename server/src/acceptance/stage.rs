@@ -57,6 +57,7 @@ async fn start(folder: &Path, moved_on: &Arc<AtomicI64>) -> Result<RunningDemo> 
         database: None,
         clock,
         with_plans: false,
+        with_history: false,
     })
     .await
 }

@@ -2,6 +2,7 @@
 
 mod administration;
 mod agent;
+mod disclosures;
 mod error;
 mod events;
 pub(crate) mod extract;

@@ -4,7 +4,7 @@ use axum::{Json, http::StatusCode};
 use contract::{manifest::Manifest, proof::bundle::Bundle};
 
 use super::{
-    administration, agent, events, openapi, personal_data, plans, proof, service, session,
+    administration, agent, disclosures, events, openapi, personal_data, plans, proof, service, session,
     table::{Row, delete, get, post, put, under},
     workspace,
 };
@@ -22,6 +22,9 @@ fn of_workspace() -> Vec<Row> {
         post("/plans", "propose", plans::propose, "Seal a proposal, or begin a draft"),
         get("/plans", "listPlans", plans::list, "List plans, newest first"),
         get("/inbox", "getInbox", workspace::inbox, "What needs the caller's attention"),
+        get("/history", "listDecisions", workspace::history, "The caller's own decisions, newest first"),
+        get("/disclosures", "listDisclosures", disclosures::list, "What left the workspace, or was blocked, newest first"),
+        get("/disclosures/export", "exportDisclosures", disclosures::export, "The same as CSV").gives("text/csv"),
         get("/receipts", "listReceipts", workspace::receipts, "List receipts"),
         get("/receipts/{receipt}", "getReceipt", proof::receipt, "One receipt, by its number"),
         get("/receipts/export", "exportReceipts", proof::export_lines, "Receipts with their proofs, one to a line").gives("application/jsonl"),

@@ -5,10 +5,10 @@ use contract::{
     authority::Grant,
     ids::PlanId,
     time::Timestamp,
-    view::{Directory, Inbox, Page, ReceiptView},
+    view::{Directory, Inbox, Page, PastDecision, PlanFilter, ReceiptView},
     vocabulary::Role,
 };
-use engine::{Administrator::Admin, ReceiptQuery};
+use engine::{Administrator::Admin, HistoryQuery, ReceiptQuery};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +17,12 @@ use super::{
     extract::{Body, Call, OfAgent, Params, Reason},
 };
 
-pub async fn inbox(call: Call) -> Answer<Json<Inbox>> {
-    Ok(Json(call.engine.inbox(&call.caller).await?))
+pub async fn inbox(call: Call, Params(filter): Params<PlanFilter>) -> Answer<Json<Inbox>> {
+    Ok(Json(call.engine.inbox(&call.caller, &filter).await?))
+}
+
+pub async fn history(call: Call, Params(query): Params<HistoryQuery>) -> Answer<Json<Page<PastDecision>>> {
+    Ok(Json(call.engine.history(&call.caller, &query).await?))
 }
 
 pub async fn receipts(call: Call, Params(query): Params<ReceiptQuery>) -> Answer<Json<Page<ReceiptView>>> {

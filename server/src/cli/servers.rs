@@ -26,6 +26,9 @@ pub struct DemoOptions {
     /// A postgres:// URL. Left out, SQLite in the folder
     #[arg(long, value_name = "URL")]
     database: Option<String>,
+    /// Leave out the fictional past weeks, and start sooner
+    #[arg(long)]
+    no_history: bool,
     /// Print one line of JSON when ready
     #[arg(long)]
     json: bool,
@@ -68,8 +71,15 @@ fn termination() -> Result<impl Future<Output = ()>> {
     })
 }
 
-pub async fn demo(DemoOptions { listen, data, database, json }: DemoOptions) -> Result<()> {
-    let options = demo::Options { listen, data, database, clock: Clock::system(), with_plans: true };
+pub async fn demo(DemoOptions { listen, data, database, no_history, json }: DemoOptions) -> Result<()> {
+    let options = demo::Options {
+        listen,
+        data,
+        database,
+        clock: Clock::system(),
+        with_plans: true,
+        with_history: !no_history,
+    };
     let demo = RunningDemo::start(options).await?;
     let (terminated, access) = (termination()?, &demo.access);
     if json {

@@ -2,6 +2,7 @@
 
 mod cast;
 mod controls;
+mod history;
 mod plans;
 
 use std::{net::SocketAddr, path::PathBuf, sync::Arc};
@@ -29,6 +30,8 @@ pub struct Options {
     pub clock: Clock,
     /// Whether a new demo starts with plans to review.
     pub with_plans: bool,
+    /// Whether some weeks of earlier plans come before those.
+    pub with_history: bool,
 }
 
 pub struct RunningDemo {
@@ -47,7 +50,9 @@ fn with_crm(mut catalog: Catalog, text: &str, url: &str, token: &str) -> Result<
 }
 
 impl RunningDemo {
-    pub async fn start(Options { listen, data, database, clock, with_plans }: Options) -> Result<Self> {
+    pub async fn start(
+        Options { listen, data, database, clock, with_plans, with_history }: Options,
+    ) -> Result<Self> {
         ensure!(
             listen.ip().is_loopback(),
             "the demo listens on loopback only; use --listen 127.0.0.1:{}",
@@ -69,10 +74,15 @@ impl RunningDemo {
                 .into_future(),
         );
 
-        let engine = Engine::open(&installation.database_url()?, &url, clock)
+        let lag = history::Lag::default();
+        let engine = Engine::open(&installation.database_url()?, &url, lag.behind(clock))
             .await
             .context("cannot open the database")?;
         engine.sign_with(installation.signer()?);
+        let with_history = with_plans && with_history && engine.workspaces().await?.is_empty();
+        if with_history {
+            lag.set_back();
+        }
         let workspace: WorkspaceId = cast::WORKSPACE.parse()?;
         // A policy, settings or a catalog in the demo's folder are honoured, so that they can be tried out.
         let mut setup = installation.setup(&workspace, crate::installation::secret)?;
@@ -80,10 +90,10 @@ impl RunningDemo {
         engine.configure(&workspace, setup).await?;
         let access = cast::assemble(&engine, &workspace, &secrets, url, crm_url).await?;
 
-        let demo = Arc::new(Demo::new(&engine, &access, secrets)?);
+        let demo = Arc::new(Demo::new(&engine, &access, secrets, lag)?);
         let server = Server::start(listener, engine.clone(), access.url.parse()?, Some(demo.clone())).await?;
         if with_plans {
-            demo.play_opening().await.context("cannot make the demo's plans")?;
+            demo.play_opening(with_history).await.context("cannot make the demo's plans")?;
         }
         Ok(Self { access, engine, crm_token, server, crm })
     }

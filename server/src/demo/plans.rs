@@ -1,20 +1,24 @@
 //! The demo's plans. Each goes through the engine as any agent's would.
 
-use std::{sync::atomic::Ordering, time::Duration};
+use std::{collections::HashMap, sync::atomic::Ordering, time::Duration};
 
 use contract::{
     ids::PlanId,
     time::Span,
     view::PlanStatus,
-    vocabulary::{Choice, PlanState},
+    vocabulary::{Choice, PlanState, StepStatus},
 };
 use engine::{Caller, DecisionRequest, Error, PlanQuery, RequestContext, Result};
+use reqwest::Method;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Demo;
 
-const BROKEN: Error = Error::Internal("the demo's script does not fit its cast");
+/// By their part in the cast.
+pub(super) type People = HashMap<&'static str, Caller>;
+
+pub(super) const BROKEN: Error = Error::Internal("the demo's script does not fit its cast");
 
 #[derive(Deserialize)]
 struct Script {
@@ -25,26 +29,36 @@ struct Script {
 }
 
 #[derive(Deserialize)]
-struct Scene {
-    agent: String,
-    proposal: Value,
+pub(super) struct Scene {
+    pub agent: String,
+    pub proposal: Value,
     #[serde(default)]
-    then: Vec<Cue>,
+    pub then: Vec<Cue>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Cue {
+pub(super) enum Cue {
     Approve(String),
-    Reject { by: String, reason: String },
+    Reject {
+        by: String,
+        reason: String,
+    },
     MakeStale,
+    /// The CRM fails this read until the scene is over.
+    CannotRead(String),
+    /// The manager takes note that the plan did not finish.
+    TakeNote,
 }
 
 impl Demo {
-    fn script(&self) -> Result<Script> {
+    pub(super) fn dated(&self, text: &str) -> String {
         let day = |days| (self.engine.now() + Span::days(days)).format("%Y-%m-%d");
-        let text = include_str!("../../../fixtures/demo/plans.json");
-        Ok(serde_json::from_str(&text.replace("{in a week}", &day(7)).replace("{in a month}", &day(30)))?)
+        text.replace("{in a week}", &day(7)).replace("{in a month}", &day(30))
+    }
+
+    fn script(&self) -> Result<Script> {
+        Ok(serde_json::from_str(&self.dated(include_str!("../../../fixtures/demo/plans.json")))?)
     }
 
     async fn agent(&self, id: &str) -> Result<Caller> {
@@ -81,9 +95,8 @@ impl Demo {
     }
 
     /// Does nothing in a demo that has plans already.
-    pub(super) async fn play_opening(&self) -> Result<()> {
-        let script = self.script()?;
-        let first = self.agent(&script.opening.first().ok_or(BROKEN)?.agent).await?;
+    pub(super) async fn play_opening(&self, with_history: bool) -> Result<()> {
+        let first = self.agent(&self.script()?.opening.first().ok_or(BROKEN)?.agent).await?;
         if !self
             .engine
             .plans(&first, &PlanQuery { limit: Some(1), ..PlanQuery::default() })
@@ -93,41 +106,69 @@ impl Demo {
         {
             return Ok(());
         }
-        let mut people = std::collections::HashMap::new();
-        for part in ["owner", "manager"] {
+        let mut people = People::new();
+        for part in ["owner", "second_owner", "manager"] {
             let sign_in = self.access.people.get(part).ok_or(BROKEN)?;
             let person = self.engine.check_password(&sign_in.email, &sign_in.password, "demo").await?;
             people.insert(part, self.engine.person(&person, &self.access.workspace).await?);
         }
-        for scene in &script.opening {
-            let (agent, engine::Proposed { mut plan, .. }) =
-                self.propose(scene, &scene.proposal.to_string()).await?;
-            for cue in &scene.then {
-                let (by, decision, reason) = match cue {
-                    Cue::Approve(by) => (by, Choice::Approve, None),
-                    Cue::Reject { by, reason } => (by, Choice::Reject, Some(reason.clone())),
-                    Cue::MakeStale => {
-                        self.make_stale(&agent, &plan.id).await?;
-                        continue;
-                    }
-                };
-                // Under a policy of the visitor's own, a plan may not be waiting.
-                let Some(digest) = plan.digest.filter(|_| plan.state == PlanState::AwaitingApproval) else {
-                    break;
-                };
-                let request =
-                    DecisionRequest { digest, round: plan.round, decision, reason, looked_at: None };
-                plan = self.engine.decide(people.get(by.as_str()).ok_or(BROKEN)?, &plan.id, request).await?;
-            }
-            self.settle(&agent, plan).await?;
+        if with_history {
+            self.play_history(&people).await?;
+        }
+        for scene in &self.script()?.opening {
+            self.play(scene, &people).await?;
         }
         Ok(())
     }
 
-    async fn settle(&self, agent: &Caller, mut plan: PlanStatus) -> Result<()> {
-        while plan.state == PlanState::Running {
-            plan = self.engine.wait_for(agent, &plan.id, Duration::from_millis(20)).await?;
+    pub(super) async fn play(&self, scene: &Scene, people: &People) -> Result<()> {
+        let person = |part: &str| people.get(part).ok_or(BROKEN);
+        let (agent, engine::Proposed { mut plan, .. }) =
+            self.propose(scene, &scene.proposal.to_string()).await?;
+        let mut is_crm_failing = false;
+        // The plan comes to rest before each cue, and after the last.
+        for cue in scene.then.iter().map(Some).chain([None]) {
+            while plan.state == PlanState::Running {
+                if is_crm_failing && plan.steps.iter().any(|step| step.status == StepStatus::Checking) {
+                    self.lag.pass(Span::minutes(5));
+                }
+                plan = self.engine.wait_for(&agent, &plan.id, Duration::from_millis(20)).await?;
+            }
+            let Some(cue) = cue else { break };
+            // In the past people take their time. In the present, no time can be made to pass.
+            self.lag.pass(Span::minutes(9));
+            match cue {
+                Cue::Approve(by) => plan = self.decide(person(by)?, plan, Choice::Approve, None).await?,
+                Cue::Reject { by, reason } => {
+                    plan = self.decide(person(by)?, plan, Choice::Reject, Some(reason.clone())).await?
+                }
+                Cue::MakeStale => self.make_stale(&agent, &plan.id).await?,
+                Cue::CannotRead(operation) => {
+                    let fault = json!({"operation": operation, "fault": "unavailable", "times": 1_000});
+                    self.crm(Method::POST, &["faults"], Some(fault)).await?;
+                    is_crm_failing = true;
+                }
+                Cue::TakeNote => plan = self.engine.acknowledge(person("manager")?, &plan.id).await?,
+            }
+        }
+        if is_crm_failing {
+            self.crm(Method::DELETE, &["faults"], None).await?;
         }
         Ok(())
+    }
+
+    async fn decide(
+        &self,
+        by: &Caller,
+        plan: PlanStatus,
+        decision: Choice,
+        reason: Option<String>,
+    ) -> Result<PlanStatus> {
+        // Under a policy of the visitor's own, a plan may not be waiting.
+        let Some(digest) = plan.digest.filter(|_| plan.state == PlanState::AwaitingApproval) else {
+            return Ok(plan);
+        };
+        let request = DecisionRequest { digest, round: plan.round, decision, reason, looked_at: None };
+        self.engine.decide(by, &plan.id, request).await
     }
 }

@@ -197,7 +197,8 @@ impl PlanTool {
                         .because("`after` is not valid.", "Use the `next` of a page.")
                         .at("/after")
                 })?;
-                let query = PlanQuery { state, after, limit: limit.or(Some(USUAL_PAGE)) };
+                let query =
+                    PlanQuery { state, after, limit: limit.or(Some(USUAL_PAGE)), ..PlanQuery::default() };
                 let mut page = engine.plans(caller, &query).await?;
                 // A draft is no plan yet, and no tool here takes one.
                 page.items.retain(|plan| plan.digest.is_some());

@@ -5,12 +5,12 @@ use contract::vocabulary::Choice;
 use engine::{DecisionRequest, Reassignment, SettleRequest};
 
 use super::{
-    fields::Form,
-    review::conclude,
-    visit::{Answer, PlanVisit},
+    fields::{Form, Query},
+    review::{conclude, inbox_address, next},
+    visit::{Answer, PlanVisit, see_other},
 };
 
-pub async fn decide(visit: PlanVisit, Form(form): Form) -> Answer {
+pub async fn decide(visit: PlanVisit, Query(query): Query, Form(form): Form) -> Answer {
     let request = DecisionRequest {
         digest: form.required("digest")?,
         round: form.required("round")?,
@@ -23,7 +23,21 @@ pub async fn decide(visit: PlanVisit, Form(form): Form) -> Answer {
         Choice::Reject => Attempt::Reject,
         Choice::Withdraw => Attempt::Withdraw,
     };
+    // Asked first, while this plan still has its place in the inbox.
+    let onward = match (attempt, form.text("then")) {
+        (Attempt::Approve, "next") => {
+            let inbox = inbox_address(&visit, &query);
+            Some(match next(&visit, &query).await? {
+                Some(next) => inbox.at(visit.links().plan(&next.id).review()).with("approved", &visit.plan),
+                None => inbox,
+            })
+        }
+        _ => None,
+    };
     let result = visit.engine.decide(&visit.caller, &visit.plan, request).await;
+    if let (Some(onward), Ok(_)) = (onward, &result) {
+        return Ok(see_other(&onward.to_string()));
+    }
     conclude(&visit, attempt, &form, result).await
 }
 

@@ -8,7 +8,10 @@ use axum::{
     extract::{FromRequest, FromRequestParts, Request},
     http::request::Parts,
 };
-use contract::problem::{Code, Problem};
+use contract::{
+    problem::{Code, Problem},
+    view::PlanFilter,
+};
 
 use super::visit::Failure;
 
@@ -28,18 +31,32 @@ impl Fields {
         self.0.iter().find(|(key, _)| key == name).map_or("", |(_, text)| text)
     }
 
+    /// Every value of a field that may be given several times.
+    pub fn each<T: FromStr>(&self, name: &str) -> Result<Vec<T>, Problem> {
+        let texts = self.0.iter().filter(|(key, _)| key == name);
+        texts.map(|(_, text)| text.parse().map_err(|_| invalid(name))).collect()
+    }
+
+    pub fn plan_filter(&self) -> Result<PlanFilter, Problem> {
+        Ok(PlanFilter {
+            search: self.optional("search")?,
+            agent: self.optional("agent")?,
+            leaves: self.optional("leaves")?,
+        })
+    }
+
     pub fn optional<T: FromStr>(&self, name: &str) -> Result<Option<T>, Problem> {
         if self.text(name).is_empty() { Ok(None) } else { self.required(name).map(Some) }
     }
 
     pub fn required<T: FromStr>(&self, name: &str) -> Result<T, Problem> {
-        self.text(name).parse().map_err(|_| {
-            Code::InvalidValue.because(
-                format!("The request’s “{name}” is missing or not valid."),
-                "Go back and reload the page.",
-            )
-        })
+        self.text(name).parse().map_err(|_| invalid(name))
     }
+}
+
+fn invalid(name: &str) -> Problem {
+    Code::InvalidValue
+        .because(format!("The request’s “{name}” is missing or not valid."), "Go back and reload the page.")
 }
 
 pub struct Query(pub Fields);

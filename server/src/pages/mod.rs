@@ -3,6 +3,7 @@
 mod admin;
 mod decisions;
 mod demo;
+mod disclosures;
 mod emergency;
 mod fields;
 mod lists;
@@ -37,13 +38,16 @@ pub fn router() -> Router<AppState> {
         .route("/rest", post(revisions::propose_rest).get(review::return_to))
         .route("/refresh", post(revisions::refresh).get(review::return_to))
         .route("/edit", get(revisions::edit_form).post(revisions::edit))
-        .route("/drop/{step}", get(revisions::drop_form).post(revisions::drop_step))
+        .route("/drop", post(revisions::drop_steps).get(review::return_to))
+        .route("/drop/{step}", get(revisions::drop_form))
         .route("/audit", get(receipts::audit))
         .route("/reveal", get(reveal::ask).post(reveal::show))
         .route("/demo/stale", post(demo::make_stale).get(review::return_to));
     let workspace = Router::new()
         .route("/", get(lists::home))
         .route("/plans", get(lists::plans))
+        .route("/history", get(lists::history))
+        .route("/disclosures", get(disclosures::show))
         .route("/receipts", get(receipts::browse))
         .route("/receipts/{receipt}", get(receipts::show))
         .route("/proof", get(receipts::proof))

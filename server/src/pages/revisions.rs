@@ -62,24 +62,34 @@ pub async fn edit(visit: PlanVisit, Form(form): Form) -> Answer {
 }
 
 pub async fn drop_form(visit: PlanVisit) -> Answer {
-    show_drop(&visit, None).await
+    show_drop(&visit, &[visit.segment("step")?], None).await
 }
 
-pub async fn drop_step(visit: PlanVisit, Form(form): Form) -> Answer {
-    match revise(&visit, &form, Vec::new(), vec![visit.segment("step")?]).await {
+/// Ticked rows come here twice: to see what would go with them, and then confirmed.
+pub async fn drop_steps(visit: PlanVisit, Form(form): Form) -> Answer {
+    let steps: Vec<StepId> = form.each("step")?;
+    if steps.is_empty() {
+        let problem =
+            Code::MissingField.because("No row was ticked.", "Tick the rows that should not happen.");
+        return refuse(&visit, Attempt::Other, &form, problem).await;
+    }
+    if form.text("confirmed").is_empty() {
+        return show_drop(&visit, &steps, None).await;
+    }
+    match revise(&visit, &form, Vec::new(), steps.clone()).await {
         Ok(revision) => Ok(see_other(&visit.links().plan(&revision).review())),
-        Err(problem) => show_drop(&visit, Some(problem)).await,
+        Err(problem) => show_drop(&visit, &steps, Some(problem)).await,
     }
 }
 
-async fn show_drop(visit: &PlanVisit, problem: Option<Problem>) -> Answer {
+async fn show_drop(visit: &PlanVisit, steps: &[StepId], problem: Option<Problem>) -> Answer {
     let review = visit.review().await?;
     if !review.may.edit {
         return refuse(visit, Attempt::Other, &Fields(Vec::new()), problem.unwrap_or_else(not_editable))
             .await;
     }
-    let step = visit.segment("step")?;
-    let preview = visit.or_refuse(visit.engine.drop_preview(&visit.caller, &visit.plan, &step).await)?;
+
+    let preview = visit.or_refuse(visit.engine.drop_preview(&visit.caller, &visit.plan, steps).await)?;
     Ok(page(problem.as_ref(), pages::drop_step::render(&visit.shell, &review, &preview, problem.as_ref())))
 }
 

@@ -59,7 +59,13 @@ pub async fn sign_out(session: Session) -> Answer {
 /// `next` if it is a page of a workspace, written in characters that no browser reads as another site.
 fn within_site(next: &str) -> &str {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/-_?=&".contains(&byte);
-    if next.starts_with("/w/") && next.bytes().all(is_plain) { next } else { "/" }
+    let (path, query) = next.split_once('?').unwrap_or((next, ""));
+    let is_encoded = |byte: u8| is_plain(byte) || b"%+.*@".contains(&byte);
+    if path.starts_with("/w/") && path.bytes().all(is_plain) && query.bytes().all(is_encoded) {
+        next
+    } else {
+        "/"
+    }
 }
 
 #[cfg(test)]
@@ -69,6 +75,8 @@ mod tests {
     #[test]
     fn signing_in_never_leads_to_another_site() {
         assert_eq!(within_site("/w/acme/plans/pl_1?step=send"), "/w/acme/plans/pl_1?step=send");
+        let filtered = "/w/acme/disclosures?recipient=a%40b.example&channel=by+post";
+        assert_eq!(within_site(filtered), filtered);
         for next in ["", "//other.example", "https://other.example", "/\\other", "/w/..//other", "/w/\r\nx"] {
             assert_eq!(within_site(next), "/", "{next}");
         }

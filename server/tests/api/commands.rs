@@ -65,6 +65,15 @@ async fn the_demo_opens_with_plans_in_many_states_and_carries_on_after_a_kill() 
     for state in ["awaiting_approval", "forbidden", "completed", "rejected", "stopped", "waiting"] {
         assert!(states.contains(&json!(state)), "{state}");
     }
+    let left = first.person("manager").await.get("disclosures").await.ok();
+    let times: Vec<_> = left
+        .list("/items")
+        .iter()
+        .map(|row| row.text("/at").parse::<contract::time::Timestamp>().unwrap())
+        .collect();
+    assert!(times[0].since(*times.last().unwrap()) > contract::time::Span::days(21));
+    assert!(times[0] <= engine::Clock::system().now());
+    assert!(left.each("/items", "outcome").contains(&json!("unconfirmed")));
     assert!(!Client::new(first.1.text("/crm_url")).get("/log").await.text.contains("northwind"));
     let plan = first.agent(&token).propose(renewal()).await;
     assert_eq!(plan["verdict"]["requirement"], "owner");
@@ -88,7 +97,7 @@ async fn the_demo_opens_with_plans_in_many_states_and_carries_on_after_a_kill() 
 async fn nothing_private_reaches_the_log_at_any_level() {
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("log");
-    let mut command = countersign(folder.path(), "demo --listen 127.0.0.1:0 --json");
+    let mut command = countersign(folder.path(), "demo --listen 127.0.0.1:0 --json --no-history");
     command.env("COUNTERSIGN_LOG", "trace").stderr(std::fs::File::create(&log).unwrap());
     let demo = Running::start(command);
     let (crm, agent) = (Client::new(demo.1.text("/crm_url")), demo.agent(demo.1.text("/agent_token")));

@@ -7,6 +7,20 @@ async fn draft(world: &World) -> Value {
 }
 
 #[tokio::test]
+async fn people_see_a_drafts_steps_and_none_of_its_values() {
+    let world = World::new().await;
+    let draft = draft(&world).await;
+    for step in [note(), mail(BUYER, "quokka7731").with("/derived_from", json!(["note"]))] {
+        world.agent.act(&draft, "steps", step).await.ok();
+    }
+    let review = world.person("manager").await.look(&draft, "/review").await.ok();
+    assert_eq!(review.each("/steps", "title"), ["Relationship note", "Email somebody"]);
+    assert_eq!(review.each("/edges", "private"), [true]);
+    assert!(!["quokka7731", BUYER, "in confidence"].iter().any(|text| review.to_string().contains(text)));
+    assert_eq!(world.owner.look(&draft, "/review").await.ok().text("/steps/0/title"), "Read a note");
+}
+
+#[tokio::test]
 async fn reads_are_answered_and_pinned_and_effects_only_staged() {
     let world = World::new().await;
     let (draft, steps) = (draft(&world).await, renewal().list("/steps").to_vec());

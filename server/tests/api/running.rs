@@ -10,7 +10,7 @@ async fn changed_evidence_stops_the_plan_but_an_unread_field_does_not() {
     world.owner.approve(&plan).await;
     let stopped = world.agent.stops(&plan, "evidence_stale").await;
     assert_eq!((stopped.text("/stop/step"), status_of(&stopped, "send")), ("update", "blocked"));
-    assert!(stopped.text("/stop/sentence").ends_with("What differs: amount."));
+    assert!(stopped.text("/stop/sentence").ends_with("What differs: “Amount”."));
     assert_eq!(world.writes().await, NOTHING);
 
     let plan = world.agent.propose(renewal()).await;

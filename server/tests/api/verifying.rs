@@ -90,6 +90,11 @@ async fn a_write_behind_a_blocked_step_is_found_after_the_plan_has_ended() {
         ("send", "happened_anyway", "mismatch")
     );
     assert_eq!(world.owner.get("inbox").await.ok().each("/unfinished", "id"), [plan["id"].clone()]);
+    let left = world.person("manager").await.get("disclosures?outcome=mismatch").await.ok();
+    assert_eq!(
+        (left.text("/items/0/step"), left.text("/items/0/approvers/0/name")),
+        ("send", "Olive Brandt")
+    );
 }
 
 #[tokio::test]

@@ -7,13 +7,12 @@ use super::values::shown;
 
 pub fn table(step: &StepView, reveal: &str) -> Option<AnyView> {
     let row = |check: &CheckView| {
-        let label =
-            if check.is_protected { format!("{} (protected)", check.label) } else { check.label.clone() };
+        let protected = check.is_protected.then(|| view! { " "<span class="whole">"(protected)"</span> });
         let (class, sign, word) =
             if check.agrees { ("agrees", "✓ ", "Agrees:") } else { ("alert", "✗ ", "Differs:") };
         view! {
             <tr>
-                <th scope="row">{label}</th>
+                <th scope="row">{check.label.clone()}{protected}</th>
                 <td>{shown(&check.expected, reveal)}</td>
                 <td class=(!check.agrees).then_some(class)>
                     <span class=class role="img" aria-label=word>{sign}</span>

@@ -6,18 +6,18 @@ use contract::{
 };
 use leptos::prelude::*;
 
-use super::{Attempt, Refusal, outcome};
+use super::{Attempt, Options, Refusal, outcome};
 use crate::{
     components::{
         forms::{Dialog, hidden, post_button, reason_field},
         text::{Precision, pill, short_digest, time},
     },
-    links::PlanLinks,
+    links::{Links, PlanLinks},
     words::{self, Tone},
 };
 
-pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
-    let (plan, may) = (&review.plan, review.may);
+pub fn card(review: &Review, options: &Options) -> Option<AnyView> {
+    let (plan, may, refusal) = (&review.plan, review.may, options.refusal.as_ref());
     let digest = plan.digest?;
     let links = PlanLinks::to(plan);
     let typed =
@@ -26,7 +26,7 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
 
     let edit = may.edit.then(|| {
         let label = if plan.state == PlanState::Forbidden { "Rewrite…" } else { "Edit…" };
-        view! { <a id="edit" class="button" href=links.action("edit")>{label}</a> }
+        view! { <a id="edit" class="button" href=links.action("edit") data-key="e">{label}</a> }
     });
     let refresh = (may.refresh && !outcome::offers_refresh(review)).then(|| {
         let button =
@@ -39,12 +39,16 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
     let round = review.round_reason.as_ref().filter(|_| is_open).map(|reason| {
         view! { <p id="round" class="notice caution">{format!("Round {}. {reason}", plan.round)}</p> }
     });
+    let next = options.next.as_ref().map(|next| {
+        let href = options.filters.at(Links(&plan.workspace).plan(&next.id).review()).to_string();
+        view! { <p id="next" class="muted small">"Next in your inbox: "<a href=href data-key="n">{next.title.clone()}</a></p> }
+    });
     let seats = review.seats.iter().map(|each| seat(each, is_open)).collect_view();
     let card = view! {
         <section id="decision" class="card decision" aria-label="Decision">
             {round}
             <ul id="seats" class="seats">{seats}</ul>
-            {may.decide.then(|| approve(review))}
+            {may.decide.then(|| approve(review, options))}
             <div id="actions" class="actions">
                 {may.decide.then(|| reject(review, typed(Attempt::Reject)))}
                 {edit}
@@ -60,6 +64,7 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
                 {expiry}
                 {refresh}
             </div>
+            {next}
         </section>
     };
     Some(card.into_any())
@@ -101,13 +106,22 @@ fn binding(review: &Review, choice: Choice) -> AnyView {
         .into_any()
 }
 
-fn approve(review: &Review) -> AnyView {
-    let action = PlanLinks::to(&review.plan).action("decide");
+fn approve(review: &Review, options: &Options) -> AnyView {
+    let action = options.filters.at(PlanLinks::to(&review.plan).action("decide")).to_string();
+    let and_next = options
+        .next
+        .as_ref()
+        .map(|_| view! { <button class="button" name="then" value="next">"Approve and next"</button> });
     view! {
-        <form id=format!("approve-{}", review.plan.round) method="post" action=action>
+        <form id=format!("approve-{}", review.plan.round) class="approve" method="post" action=action>
             {binding(review, Choice::Approve)}
             <button class="button primary large">{format!("Approve {}", review.covers)}</button>
+            {and_next}
+            <div aria-live="polite">
+                <p class="when-armed small">"Press "<kbd>"Ctrl+Enter"</kbd>" to approve. Any other key cancels."</p>
+            </div>
         </form>
+        <p id="ticked" class="when-ticked notice caution small">"Some rows are ticked. Drop them or untick them, and then approve."</p>
     }
     .into_any()
 }
@@ -119,6 +133,7 @@ fn reject(review: &Review, typed: Option<&str>) -> AnyView {
         <Dialog
             id=format!("reject-{}", review.plan.round)
             opener="Reject…"
+            shortcut="r"
             title="Reject this plan"
             action=PlanLinks::to(&review.plan).action("decide")
             submit="Reject the plan"

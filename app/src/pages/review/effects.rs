@@ -1,43 +1,41 @@
-//! Every effect in full. What leaves the workspace comes first, and many small changes of one sort are grouped.
+//! Every effect in full. What leaves the workspace comes first, and many of one sort are folded into a table.
+
+use std::collections::HashMap;
 
 use contract::{
     ids::StepId,
     view::{Review, Shown, StepChange, StepView},
-    vocabulary::{NodeKind, Recovery, StepStatus},
+    vocabulary::{NodeKind, StepStatus},
 };
 use leptos::prelude::*;
 
-use super::values;
+use super::{fold, values};
 use crate::{
     components::text::pill,
     links::PlanLinks,
     words::{self, Tone},
 };
 
-const FEWEST_GROUPED: usize = 4;
-
 pub fn cards(review: &Review) -> AnyView {
-    let of_kind = |kind| review.steps.iter().filter(move |step| step.kind == kind);
-    let mut cards: Vec<AnyView> = of_kind(NodeKind::Disclosure).map(|step| card(step, review)).collect();
-
-    let mut sorts: Vec<Vec<&StepView>> = Vec::new();
-    for step in of_kind(NodeKind::Mutation) {
-        let is_like = |other: &&StepView| other.operation == step.operation && other.effects == step.effects;
-        match sorts.iter_mut().find(|sort| sort.first().is_some_and(is_like)) {
-            Some(sort) => sort.push(step),
-            None => sorts.push(vec![step]),
-        }
-    }
-    for sort in sorts {
-        match sort.first() {
-            Some(first) if sort.len() >= FEWEST_GROUPED => cards.push(group(first, &sort, review)),
-            _ => cards.extend(sort.into_iter().map(|step| card(step, review))),
-        }
-    }
-    view! {
-        <section id="effects" class="effects" aria-label="What it does">{cards}{story(review)}</section>
-    }
-    .into_any()
+    let steps: HashMap<_, _> = review.steps.iter().map(|step| (&step.id, step)).collect();
+    let folds: HashMap<_, _> =
+        review.folds.iter().flat_map(|fold| fold.steps.iter().map(move |step| (step, fold))).collect();
+    // A draft's effects have no values to show yet.
+    let of_kind =
+        |kind| review.steps.iter().filter(move |step| step.kind == kind && review.plan.digest.is_some());
+    let cards =
+        of_kind(NodeKind::Disclosure).chain(of_kind(NodeKind::Mutation)).filter_map(|step| {
+            match folds.get(&step.id) {
+                Some(fold) if fold.steps.first() == Some(&step.id) => {
+                    let members: Vec<_> = fold.steps.iter().filter_map(|id| steps.get(id).copied()).collect();
+                    fold::card(fold, &members, review)
+                }
+                Some(_) => None,
+                None => Some(card(step, review)),
+            }
+        });
+    view! { <section id="effects" class="effects" aria-label="What it does">{cards.collect_view()}{story(review)}</section> }
+        .into_any()
 }
 
 fn card(step: &StepView, review: &Review) -> AnyView {
@@ -52,35 +50,6 @@ fn card(step: &StepView, review: &Review) -> AnyView {
             <p class="muted small">{context(step)}</p>
             {values::of_step(step, review)}
             {drop_link(step, review)}
-        </article>
-    }
-    .into_any()
-}
-
-fn group(first: &StepView, steps: &[&StepView], review: &Review) -> AnyView {
-    let members = steps.iter().map(|step| {
-        // Only what is routine starts folded.
-        let needs_care = step.stop.is_some()
-            || step.recovery == Some(Recovery::Irreversible)
-            || step.notes.iter().any(|note| note.alert);
-        view! {
-            <details id=format!("effect-{}", step.id) open=needs_care>
-                <summary><span>{words::telling_title(step)}</span>{progress(step)}</summary>
-                <p class="muted small">{context(step)}</p>
-                {values::of_step(step, review)}
-                {drop_link(step, review)}
-            </details>
-        }
-        .into_any()
-    });
-    view! {
-        <article id=format!("group-{}", first.id) class="card effect group">
-            <header>
-                <span class="mark mutation"></span>
-                <h2>{format!("{} changes of one kind", steps.len())}</h2>
-                {words::recovery(first).map(pill)}
-            </header>
-            {members.collect_view()}
         </article>
     }
     .into_any()

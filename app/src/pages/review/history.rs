@@ -1,16 +1,31 @@
 //! What came before: the last revision, like effects of other plans, and the plan's own receipts.
 
-use contract::view::{Difference, Review};
+use contract::view::{Difference, PlanStatus, Review};
 use contract::vocabulary::SequelKind;
 use leptos::prelude::*;
 
 use crate::{
-    components::text::{Precision, bullets, time},
+    components::text::{Precision, bullets, pill, time},
     islands::Live,
     links::{Links, PlanLinks},
+    words,
 };
 
 const RECEIPTS_SHOWN: usize = 12;
+
+pub fn just_approved(plan: &PlanStatus) -> AnyView {
+    view! {
+        <section id="approved" class="notice wide good" aria-label="The plan before">
+            <p>
+                <strong>"You approved "</strong>
+                <a href=PlanLinks::to(plan).review()>{plan.title.clone()}</a>
+                ". This is the next plan."
+            </p>
+            {pill(words::state(plan.state))}
+        </section>
+    }
+    .into_any()
+}
 
 pub fn revision(review: &Review) -> Option<AnyView> {
     let revision = review.revision.as_ref()?;

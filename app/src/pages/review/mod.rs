@@ -5,6 +5,7 @@ mod checks;
 mod decision;
 mod demo;
 mod effects;
+mod fold;
 mod history;
 mod outcome;
 mod refusal;
@@ -14,12 +15,15 @@ mod summary;
 mod values;
 mod verdict;
 
-use contract::{ids::StepId, view::Review};
+use contract::{
+    ids::StepId,
+    view::{PlanRow, PlanStatus, Review},
+};
 use leptos::prelude::*;
 pub use refusal::{Attempt, Refusal};
 
 use super::{Shell, document::Head};
-use crate::{components::chrome::Section, links::PlanLinks};
+use crate::{address::Address, components::chrome::Section, links::PlanLinks};
 
 #[derive(Default)]
 pub struct Options {
@@ -28,6 +32,12 @@ pub struct Options {
     /// The reader has just used the demo's control.
     pub was_made_stale: bool,
     pub refusal: Option<Refusal>,
+    /// The inbox's filters, which hold for the next plan too.
+    pub filters: Address,
+    /// The plan that follows this one in the reader's inbox.
+    pub next: Option<PlanRow>,
+    /// The plan that the reader approved on the way here.
+    pub approved: Option<PlanStatus>,
 }
 
 pub fn render(shell: &Shell, review: &Review, options: &Options) -> String {
@@ -46,19 +56,20 @@ pub fn render(shell: &Shell, review: &Review, options: &Options) -> String {
     };
     shell.render(head, || {
         view! {
+            {options.approved.as_ref().map(history::just_approved)}
             {summary::heading(review)}
             {(offers_demo && options.was_made_stale).then(demo::confirmation)}
             {outcome::notice(review)}
             {history::revision(review)}
             {history::origin(review)}
             <div id="review" class="review">
-                {summary::consequences(review)}
+                {plan.digest.map(|_| summary::consequences(review))}
                 {effects::cards(review)}
                 <div id="side" class="side">
                     {settle::card(review, refusal)}
                     {verdict::card(review)}
                     {history::alike(review)}
-                    {decision::card(review, refusal)}
+                    {decision::card(review, options)}
                     {history::receipts(review)}
                     {super::audit::link(shell, review)}
                     {offers_demo.then(|| demo::control(review))}

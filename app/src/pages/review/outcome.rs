@@ -22,7 +22,7 @@ pub fn notice(review: &Review) -> Option<AnyView> {
         PlanState::Draft => (
             Tone::Neutral,
             "The agent is still writing this plan.".into(),
-            plain("It can be approved once it is submitted."),
+            plain("Its values and consequences are shown, and it can be approved, once it is submitted."),
         ),
         PlanState::Forbidden => (
             Tone::Danger,

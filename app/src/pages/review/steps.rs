@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use contract::{
     ids::StepId,
-    view::{EdgeView, Review, StepView},
+    view::{EdgeView, Fold, Review, StepView},
 };
 use leptos::prelude::*;
 
@@ -24,7 +24,7 @@ pub fn card(review: &Review, options: &Options) -> AnyView {
     let page = PlanLinks::to(&review.plan).review();
     let sources = Sources::in_plan(review);
     let content = if review.steps.is_empty() {
-        empty_state("No steps yet", "They appear here when the agent submits the plan.")
+        empty_state("No steps yet", "They appear here as the agent adds them.")
     } else if options.as_list {
         let items = review.steps.iter().map(|step| {
             let current = selected.is_some_and(|selected| selected.id == step.id).then_some("true");
@@ -34,16 +34,19 @@ pub fn card(review: &Review, options: &Options) -> AnyView {
         view! { <ol id="step-list" class="step-list">{items.collect_view()}</ol> }.into_any()
     } else {
         let link = |source: &StepId| PlanLinks::to(&review.plan).step(source);
-        let details = selected.map(|step| {
+        let fold = review.folds.iter().find(|fold| Some(&fold.id) == options.step.as_ref());
+        let chosen = selected.map(|step| (&step.id, details(step, review, &sources, link)));
+        let (id, details) = chosen.or_else(|| fold.map(|fold| (&fold.id, members(fold, review)))).unzip();
+        let details = id.map(|id| {
             view! {
-                <div id=format!("selected-{}", step.id) class="selected">
-                    {details(step, review, &sources, link)}
+                <div id=format!("selected-{id}") class="selected">
+                    {details}
                     <a class="quiet small" href=format!("{page}#steps")>"Clear the selection"</a>
                 </div>
             }
         });
         view! {
-            {diagram(review, selected.map(|step| &step.id))}
+            {diagram(review, id)}
             <div id="selection" role="region" aria-label="Selected step" aria-live="polite">{details}</div>
         }
         .into_any()
@@ -65,6 +68,23 @@ pub fn card(review: &Review, options: &Options) -> AnyView {
         </section>
     }
     .into_any()
+}
+
+fn members(fold: &Fold, review: &Review) -> AnyView {
+    let plan = PlanLinks::to(&review.plan);
+    let mut steps = review.steps.iter().filter(|step| fold.steps.contains(&step.id)).peekable();
+    let content = match steps.peek().copied() {
+        Some(first) if first.kind.is_effect() => {
+            view! { <p><a href=format!("#group-{}", first.id)>"See each of them in the table"</a></p> }
+                .into_any()
+        }
+        _ => {
+            let links =
+                steps.map(|step| view! { <li><a href=plan.step(&step.id)>{step.title.clone()}</a></li> });
+            view! { <ul class="sources">{links.collect_view()}</ul> }.into_any()
+        }
+    };
+    view! { <header><h3>{fold.title.clone()}</h3></header>{content} }.into_any()
 }
 
 /// For each step, the arrows that reach it and the steps that they come from.

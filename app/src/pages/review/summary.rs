@@ -19,6 +19,10 @@ pub fn heading(review: &Review) -> AnyView {
     let accounts = (!review.subjects.is_empty()).then(|| view! { <li>{review.subjects.join(", ")}</li> });
     let purpose = (review.purpose != Shown::Nothing)
         .then(|| view! { <li>"Stated purpose: "{values::quoted(&review.purpose, review)}</li> });
+    let origin = match &review.follows {
+        Some(follows) => format!("Asked for by {}, to run as {}, ", follows.by, plan.agent),
+        None => format!("Proposed by {} for {}, ", plan.agent, review.on_behalf_of.name),
+    };
     view! {
         <div id="heading" class="lead">
             <div class="heading">
@@ -28,7 +32,7 @@ pub fn heading(review: &Review) -> AnyView {
             <ul class="byline">
                 {accounts}
                 <li>
-                    {format!("Proposed by {} for {}, ", plan.agent, review.on_behalf_of.name)}
+                    {origin}
                     {time(plan.created_at, Precision::Minute)}
                 </li>
                 {purpose}

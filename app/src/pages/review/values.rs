@@ -64,8 +64,12 @@ fn recipients(list: &RecipientList, reveal: &str) -> AnyView {
         1 => list.label.clone(),
         count => format!("{} ({count})", list.label),
     };
+    fact(label, recipient_list(list, reveal))
+}
+
+pub fn recipient_list(list: &RecipientList, reveal: &str) -> AnyView {
     let items = list.recipients.iter().map(|each| recipient(each, reveal)).collect_view();
-    fact(label, view! { <ul class="recipients">{items}</ul> })
+    view! { <ul class="recipients">{items}</ul> }.into_any()
 }
 
 fn recipient(recipient: &RecipientView, reveal: &str) -> AnyView {
@@ -83,11 +87,22 @@ fn recipient(recipient: &RecipientView, reveal: &str) -> AnyView {
     .into_any()
 }
 
-fn field(field: &FieldView, reveal: &str) -> AnyView {
+pub fn field(field: &FieldView, reveal: &str) -> AnyView {
+    let (label, value) = (field.label.clone(), field_value(field, reveal));
+    if field.is_long {
+        view! { <div class="long"><dt>{label}</dt><dd>{value}</dd></div> }.into_any()
+    } else {
+        fact(label, value)
+    }
+}
+
+pub fn field_value(field: &FieldView, reveal: &str) -> AnyView {
     let before = field.before.as_ref().filter(|before| **before != field.value || is_withheld(before));
-    let label = field.label.clone();
-    match (&field.value, before) {
-        (Shown::Text { text }, _) if field.is_long => {
+    let before = before.map(|before| {
+        view! { <del>{shown(before, reveal)}</del><span class="becomes" role="img" aria-label="becomes">" → "</span> }
+    });
+    let after = match &field.value {
+        Shown::Text { text } if field.is_long => {
             let pieces = field.pieces.iter().map(|piece| match piece.is_slot {
                 true => view! { <mark>{piece.text.clone()}</mark> }.into_any(),
                 false => piece.text.clone().into_any(),
@@ -97,28 +112,18 @@ fn field(field: &FieldView, reveal: &str) -> AnyView {
             } else {
                 pieces.collect_view().into_any()
             };
-            view! {
-                {before.map(|before| fact(format!("{label} before"), view! { <del>{shown(before, reveal)}</del> }))}
-                <div class="long"><dt>{label}</dt><dd class="prose" dir="auto">{text}</dd></div>
-            }
-            .into_any()
+            view! { <div class="prose" dir="auto">{text}</div> }.into_any()
         }
-        (after, Some(before)) => {
-            let change = view! {
-                <del>{shown(before, reveal)}</del>
-                <span class="becomes" role="img" aria-label="becomes">" → "</span>
-                <ins>{shown(after, reveal)}</ins>
-            };
-            fact(label, change)
-        }
-        (value, None) => fact(label, shown(value, reveal)),
-    }
+        after if before.is_some() => view! { <ins>{shown(after, reveal)}</ins> }.into_any(),
+        value => shown(value, reveal),
+    };
+    (before, after).into_any()
 }
 
 fn is_withheld(value: &Shown) -> bool {
     matches!(value, Shown::Withheld { .. })
 }
 
-fn note(note: &Note) -> AnyView {
+pub fn note(note: &Note) -> AnyView {
     fact(note.label.clone(), view! { <span class=note.alert.then_some("alert")>{note.text.clone()}</span> })
 }

@@ -249,6 +249,8 @@ fn update_seats(plan: &mut Plan, made: &[Decision], now: Timestamp) {
     let seats = plan.seats(made);
     let (are_filled, is_manager_seat_open) = (seats.are_filled(), seats.is_manager_seat_open());
     plan.progress.manager_seat_open = is_manager_seat_open;
+    let (given, missing) = plan.progress.approvals;
+    plan.progress.approvals = (given + 1, missing.saturating_sub(1));
     if are_filled {
         plan.allow_to_run(now);
     }

@@ -29,10 +29,19 @@ use crate::{
 };
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Drafted {
+pub struct Drafted {
     position: u32,
     pub document: Value,
     pub known: Known,
+}
+
+/// In the order in which they were added.
+pub fn drafted_steps(values: &Vault) -> Result<Vec<Drafted>> {
+    let stored = values.entries().filter(|(slot, _)| slot.is_drafted());
+    let mut steps =
+        stored.map(|(_, entry)| Drafted::deserialize(&entry.value)).collect::<Result<Vec<_>, _>>()?;
+    steps.sort_by_key(|step| step.position);
+    Ok(steps)
 }
 
 pub(super) fn drafted(values: &Vault, step: &StepId) -> Result<Option<Drafted>> {
@@ -249,10 +258,7 @@ impl Engine {
         let authority = admitted(&mut db, &caller.workspace, agent, self.now()).await?;
         let values = vault::load(&mut db, id).await?;
         drop(db);
-        let stored = values.entries().filter(|(slot, _)| slot.is_drafted());
-        let mut steps =
-            stored.map(|(_, entry)| Drafted::deserialize(&entry.value)).collect::<Result<Vec<_>, _>>()?;
-        steps.sort_by_key(|step| step.position);
+        let steps = drafted_steps(&values)?;
         let mut document = header(&values)?;
         if let Some(fields) = document.as_object_mut() {
             fields.remove("draft");

@@ -112,25 +112,21 @@ impl Engine {
         Ok(Original { plan, values, document, role, editor: editor.clone() })
     }
 
-    /// What dropping a step would take with it.
-    pub async fn drop_preview(&self, caller: &Caller, id: &PlanId, step: &StepId) -> Result<DropPreview> {
+    /// What dropping some steps would take with them.
+    pub async fn drop_preview(&self, caller: &Caller, id: &PlanId, steps: &[StepId]) -> Result<DropPreview> {
         let Original { plan, values, document, role, .. } = self.original(caller, id).await?;
         let sealed = plan.sealed()?;
-        let dropped = with_dependants(&Proposal::from_document(&document)?, std::slice::from_ref(step))?;
+        let dropped = with_dependants(&Proposal::from_document(&document)?, steps)?;
         let reading = Reading::new(self, &sealed, &values, role);
-        let others = || sealed.nodes.iter().filter(|node| node.id != *step);
-        Ok(DropPreview {
-            step: step.clone(),
-            title: sealed.node(step).map(|node| reading.title(node)).unwrap_or_default(),
-            also_dropped: others()
-                .filter(|node| dropped.contains(&node.id))
-                .map(|node| reading.title(node))
-                .collect(),
-            kept: others()
-                .filter(|node| node.kind().is_effect() && !dropped.contains(&node.id))
-                .map(|node| reading.title(node))
-                .collect(),
-        })
+        let (chosen, others): (Vec<_>, Vec<_>) =
+            sealed.nodes.iter().partition(|node| steps.contains(&node.id));
+        let (also_dropped, mut kept): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|node| dropped.contains(&node.id));
+        kept.retain(|node| node.kind().is_effect());
+        let steps = chosen.iter().map(|node| node.id.clone()).collect();
+        let [titles, also_dropped, kept] = [chosen, also_dropped, kept]
+            .map(|nodes| nodes.into_iter().map(|node| reading.telling_title(node)).collect());
+        Ok(DropPreview { steps, titles, also_dropped, kept })
     }
 
     /// Seals the edited plan afresh and supersedes the old one. No approval carries over.

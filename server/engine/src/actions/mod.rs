@@ -23,6 +23,7 @@ pub use attempt::AttemptRequest;
 pub use bench::Selection;
 use contract::problem::{Code, Problem};
 pub use decide::{DecisionRequest, Reassignment};
+pub(crate) use draft::drafted_steps;
 pub use edit::{Change, Edit, NewValue};
 pub use propose::{Proposed, RequestContext};
 pub use reveal::RevealRequest;

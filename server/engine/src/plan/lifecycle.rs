@@ -113,6 +113,14 @@ impl Plan {
         self.progress.manager_seat_open = self.needs_manager();
         self.progress.expires_at =
             Some(self.deadline().map_or(lasts_until, |deadline| deadline.min(lasts_until)));
+        let seats = self.progress.owners.len() + usize::from(self.needs_manager());
+        self.progress.approvals = (0, seats.try_into().unwrap_or(u32::MAX));
+        let limits = self.steps().filter_map(|(node, _)| match &node.detail {
+            Detail::Inference(inference) => Some(inference.fresh_until),
+            _ => None,
+        });
+        self.progress.stale_at =
+            limits.filter(|limit| ledger.now < *limit && Some(*limit) < self.progress.expires_at).min();
         // A target's `Retry-After` outlasts a round.
         self.progress.delay.take_if(|delay| delay.is_held);
         let reached =

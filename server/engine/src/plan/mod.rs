@@ -23,7 +23,7 @@ pub use progress::*;
 use serde_json::json;
 
 use crate::{
-    Result,
+    Result, outbound,
     store::{Db, Ledger, decisions::Decision, people},
 };
 
@@ -91,6 +91,11 @@ impl Plan {
         self.manifest.as_ref().and_then(|sealed| sealed.decision()).is_some_and(|decision| decision.manager)
     }
 
+    /// When the open round is best decided by, which orders an inbox.
+    pub fn decide_by(&self) -> Option<Timestamp> {
+        self.progress.expires_at.map(|expiry| self.progress.stale_at.unwrap_or(expiry))
+    }
+
     /// Who has approved in the present round, and who has yet to.
     pub fn seats<'a>(&'a self, decisions: &'a [Decision]) -> gate::Seats<'a> {
         let current =
@@ -128,6 +133,7 @@ impl Plan {
             trace_id: about.trace_id.or_else(|| Some(self.progress.trace.clone())),
             ..about
         };
+        ledger.note_outbound(outbound::Change::of(self, event, &about));
         self.progress.last_receipt = ledger.record(event, actor, about);
         self.progress.last_receipt
     }

@@ -40,6 +40,10 @@ pub struct Progress {
     pub round_opened_at: Timestamp,
     pub round_cause: Option<RoundCause>,
     pub manager_seat_open: bool,
+    /// The approvals that the open round has, and that it still lacks.
+    pub approvals: (u32, u32),
+    /// When a conclusion grows too old, if that is during the open round.
+    pub stale_at: Option<Timestamp>,
     /// Set while a round is open, and for a draft.
     pub expires_at: Option<Timestamp>,
     /// It has been allowed to run, in this round or an earlier one.
@@ -127,6 +131,8 @@ impl Progress {
             round_opened_at: now,
             round_cause: None,
             manager_seat_open: false,
+            approvals: (0, 0),
+            stale_at: None,
             expires_at: None,
             was_approved: false,
             last_progress_at: now,

@@ -118,7 +118,7 @@ impl Engine {
             receipts,
             people,
             proof,
-            plan: self.row(plan),
+            plan: self.row(caller, plan),
         })
     }
 }

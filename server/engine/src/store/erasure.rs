@@ -16,8 +16,8 @@ use crate::{Error, Result, plan::Plan};
 
 /// A hash without a salt would let somebody test a guess, so those go too.
 pub async fn forget_derived(db: &mut Db, plan: &Plan, steps: &BTreeSet<StepId>) -> Result<()> {
-    let title = "UPDATE plans SET summary = $2 WHERE id = $1";
-    sql(title, args![plan.id, json(&plan.summary)?]).run(db).await?;
+    let title = "UPDATE plans SET summary = $2, searchable = $3 WHERE id = $1";
+    sql(title, args![plan.id, json(&plan.summary)?, super::plans::searchable(plan)]).run(db).await?;
     // The key stays, so that a repeat of the request is refused and not proposed afresh.
     sql("UPDATE request_keys SET request_hash = key_hash WHERE plan = $1", args![plan.id]).run(db).await?;
     for step in steps {
@@ -51,7 +51,8 @@ pub async fn mark_emptied(db: &mut Db, plan: &PlanId) -> Result<()> {
 }
 
 /// The tables from which an erasure deletes or overwrites text.
-const PERSONAL_TABLES: [&str; 4] = ["vault", "mentions", "holds", "plans"];
+const PERSONAL_TABLES: [&str; 7] =
+    ["vault", "mentions", "holds", "plans", "disclosures", "disclosure_facets", "disclosure_recipients"];
 
 impl Store {
     /// Rewrites those tables, so that their free space holds nothing that was erased. Writes wait meanwhile.

@@ -11,7 +11,7 @@ use contract::{
 };
 
 use super::{Db, Tx, deliveries, holds, plans, receipts, vault, workspaces, workspaces::Halt};
-use crate::{Engine, Result, Setup, clock::random, outbox, plan::Plan};
+use crate::{Engine, Result, Setup, clock::random, outbound, outbox, plan::Plan};
 
 pub struct Ledger {
     pub workspace: WorkspaceId,
@@ -25,6 +25,8 @@ pub struct Ledger {
     /// The log as it stood when the lock was taken.
     tip: receipts::Tip,
     receipts: Vec<Receipt>,
+    /// Each with the place of its receipt in `receipts`.
+    outbound: Vec<(usize, outbound::Change)>,
 }
 
 impl Ledger {
@@ -44,6 +46,7 @@ impl Ledger {
             last_receipt: row.last_receipt,
             tip: receipts::Tip { size: row.last_receipt, tree_edge: row.tree_edge, latest_at: row.latest_at },
             receipts: Vec::new(),
+            outbound: Vec::new(),
         })
     }
 
@@ -68,6 +71,11 @@ impl Ledger {
             about,
         });
         number
+    }
+
+    /// Notes what the next receipt means for the list of what left the workspace.
+    pub fn note_outbound(&mut self, change: Option<outbound::Change>) {
+        self.outbound.extend(change.map(|change| (self.receipts.len(), change)));
     }
 
     /// Puts the reason for the next receipt in the vault: a plan's, or the workspace's own.
@@ -112,6 +120,11 @@ impl Ledger {
     }
 
     pub async fn commit(mut self) -> Result<()> {
+        for (place, change) in &self.outbound {
+            if let Some(receipt) = self.receipts.get(*place) {
+                change.apply(&self.engine, &mut self.tx, receipt).await?;
+            }
+        }
         if !self.receipts.is_empty() {
             receipts::append(&mut self.tx, &self.workspace, &self.tip, &self.receipts).await?;
             let letters = outbox::letters(&self.engine, &self.setup.outlets, &self.receipts)?;

@@ -27,8 +27,9 @@ impl Scope<'_> {
     pub(super) fn restrict(self, select: Sql) -> Sql {
         match self {
             Self::All => select,
-            Self::OwnedBy(person) => select.then(
-                "AND EXISTS (SELECT 1 FROM reviewers v WHERE v.workspace = p.workspace AND v.person = ? AND v.number = p.number)",
+            // Not `EXISTS`, which a planner may turn into a walk through all of the owner's plans.
+Self::OwnedBy(person) => select.then(
+                "AND 1 = (SELECT 1 FROM reviewers v WHERE v.workspace = p.workspace AND v.person = ? AND v.number = p.number)",
                 args![person],
             ),
             Self::ProposedBy(agent) => select.then("AND p.agent = ?", args![agent]),
@@ -48,14 +49,12 @@ impl Scope<'_> {
     }
 }
 
-fn select(workspace: &WorkspaceId) -> Sql {
-    let columns = "SELECT p.id, p.workspace, p.number, p.agent, p.created_at, p.state, p.digest, p.summary, p.progress, p.fingerprint
-        FROM plans p WHERE p.workspace = $1";
-    sql(columns, args![workspace])
-}
+pub(super) const COLUMNS: &str =
+    "SELECT p.id, p.workspace, p.number, p.agent, p.created_at, p.state, p.digest, p.summary,
+    p.progress, p.fingerprint";
 
 /// A plan without its manifest.
-fn plan(row: &mut Row) -> Result<Plan> {
+pub(super) fn plan(row: &mut Row) -> Result<Plan> {
     Ok(Plan {
         id: row.text()?,
         workspace: row.text()?,
@@ -72,21 +71,16 @@ fn plan(row: &mut Row) -> Result<Plan> {
 }
 
 pub async fn create(db: &mut Db, plan: &Plan, wake_at: Option<Timestamp>) -> Result<()> {
-    let insert =
-        "INSERT INTO plans (id, state, progress, round, needs_manager, needs_attention, wake_at, fingerprint,
-            workspace, number, agent, created_at, digest, summary)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-        ON CONFLICT (id) DO UPDATE SET digest = $13, summary = $14, state = $2, progress = $3, round = $4,
-            needs_manager = $5, needs_attention = $6, wake_at = $7, fingerprint = $8";
+    let insert = "INSERT INTO plans (id, state, progress, round, needs_manager, needs_attention, wake_at, fingerprint,
+            decide_by, workspace, number, agent, created_at, digest, summary, leaves, searchable)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+        ON CONFLICT (id) DO UPDATE SET digest = $14, summary = $15, leaves = $16, searchable = $17, state = $2,
+            progress = $3, round = $4, needs_manager = $5, needs_attention = $6, wake_at = $7, fingerprint = $8,
+            decide_by = $9";
+    let summary = &plan.summary;
     let mut values = changing(plan, wake_at)?;
-    values.extend(args![
-        plan.workspace,
-        plan.number,
-        plan.agent,
-        plan.created_at,
-        plan.digest,
-        json(&plan.summary)?
-    ]);
+    values.extend(args![plan.workspace, plan.number, plan.agent, plan.created_at, plan.digest]);
+    values.extend(args![json(summary)?, summary.leaves, searchable(plan)]);
     sql(insert, values).run(db).await?;
     if let Some(sealed) = &plan.manifest {
         sql("INSERT INTO manifests (plan, body) VALUES ($1, $2)", args![plan.id, sealed.text()])
@@ -96,10 +90,14 @@ pub async fn create(db: &mut Db, plan: &Plan, wake_at: Option<Timestamp>) -> Res
     save_reviewers(db, plan).await
 }
 
+pub(super) fn searchable(plan: &Plan) -> String {
+    format!("{} {} {} {}", plan.summary.title, plan.summary.consequence, plan.agent, plan.id).to_lowercase()
+}
+
 fn changing(plan: &Plan, wake_at: Option<Timestamp>) -> Result<Vec<super::sql::Arg>> {
     let progress = &plan.progress;
-    let (round, needs_manager, needs_attention) =
-        (progress.round, progress.manager_seat_open, progress.needs_attention);
+    let (round, needs_manager) = (progress.round, progress.manager_seat_open);
+    let needs_attention = progress.needs_attention || plan.state == PlanState::Reconciling;
     Ok(args![
         plan.id,
         plan.state,
@@ -108,14 +106,15 @@ fn changing(plan: &Plan, wake_at: Option<Timestamp>) -> Result<Vec<super::sql::A
         needs_manager,
         needs_attention,
         wake_at,
-        plan.fingerprint
+        plan.fingerprint,
+        plan.decide_by()
     ])
 }
 
 pub async fn update(db: &mut Db, plan: &Plan, wake_at: Option<Timestamp>) -> Result<()> {
     let update =
         "UPDATE plans SET state = $2, progress = $3, round = $4, needs_manager = $5, needs_attention = $6,
-        wake_at = $7, fingerprint = $8 WHERE id = $1";
+        wake_at = $7, fingerprint = $8, decide_by = $9 WHERE id = $1";
     sql(update, changing(plan, wake_at)?).run(db).await.map(drop)
 }
 
@@ -142,11 +141,17 @@ pub async fn save_reviewers(db: &mut Db, plan: &Plan) -> Result<()> {
 }
 
 pub async fn get(db: &mut Db, workspace: &WorkspaceId, id: &PlanId) -> Result<Option<Plan>> {
-    select(workspace).then("AND p.id = ?", args![id]).first(db, plan).await
+    sql(COLUMNS, args![])
+        .then("FROM plans p WHERE p.workspace = ? AND p.id = ?", args![workspace, id])
+        .first(db, plan)
+        .await
 }
 
 pub async fn by_number(db: &mut Db, workspace: &WorkspaceId, number: u64) -> Result<Option<Plan>> {
-    select(workspace).then("AND p.number = ?", args![number]).first(db, plan).await
+    sql(COLUMNS, args![])
+        .then("FROM plans p WHERE p.workspace = ? AND p.number = ?", args![workspace, number])
+        .first(db, plan)
+        .await
 }
 
 pub async fn manifest(db: &mut Db, id: &PlanId) -> Result<Option<String>> {
@@ -177,61 +182,6 @@ pub async fn under_way(db: &mut Db) -> Result<Vec<(WorkspaceId, PlanId)>> {
     sql(select, args![PlanState::Running, PlanState::Reconciling, PlanState::Stopped])
         .all(db, |row| Ok((row.text()?, row.text()?)))
         .await
-}
-
-pub struct Filter<'a> {
-    pub scope: Scope<'a>,
-    pub state: Option<PlanState>,
-    pub needing_attention: bool,
-    pub before: Option<u64>,
-    pub limit: u32,
-}
-
-/// Newest first.
-pub async fn list(db: &mut Db, workspace: &WorkspaceId, filter: Filter<'_>) -> Result<Vec<Plan>> {
-    let select = filter.scope.restrict(select(workspace)).then_if("AND p.state = ?", filter.state);
-    let select =
-        select.then(if filter.needing_attention { "AND p.needs_attention = 1" } else { "" }, args![]);
-    select
-        .then_if("AND p.number < ?", filter.before)
-        .then("ORDER BY p.number DESC LIMIT ?", args![filter.limit])
-        .all(db, plan)
-        .await
-}
-
-/// A person's inbox. The badge and the list share this condition, so they cannot disagree.
-pub struct Awaiting<'a> {
-    pub workspace: &'a WorkspaceId,
-    pub person: &'a PersonId,
-    pub is_manager: bool,
-    pub now: Timestamp,
-}
-
-impl Awaiting<'_> {
-    fn restrict(&self, select: Sql) -> Sql {
-        let condition = "AND p.state = ? AND p.wake_at > ?
-            AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.plan = p.id AND d.round = p.round AND d.person = ?)
-            AND ((p.needs_manager = 1 AND 1 = ?) OR EXISTS (SELECT 1 FROM reviewers v
-                WHERE v.workspace = p.workspace AND v.person = ? AND v.number = p.number AND v.decides = 1))";
-        select.then(
-            condition,
-            args![PlanState::AwaitingApproval, self.now, self.person, self.is_manager, self.person],
-        )
-    }
-
-    pub async fn count(&self, db: &mut Db) -> Result<u32> {
-        let count =
-            self.restrict(sql("SELECT COUNT(*) FROM plans p WHERE p.workspace = $1", args![self.workspace]));
-        Ok(count.first(db, |row| row.number()).await?.unwrap_or(0))
-    }
-
-    /// Soonest to expire first.
-    pub async fn list(&self, db: &mut Db, limit: u32) -> Result<Vec<Plan>> {
-        self.restrict(select(self.workspace))
-            .then("ORDER BY p.wake_at, p.number LIMIT ?", args![limit])
-            .all(db, plan)
-            .await
-    }
 }
 
 /// The hash of the request that an idempotency key was first used for, and the plan that it made.

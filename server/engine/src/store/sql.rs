@@ -97,6 +97,11 @@ impl Sql {
         self
     }
 
+    /// Appends fragments that have no placeholders.
+    pub fn then_all<const N: usize>(self, fragments: [&'static str; N]) -> Self {
+        fragments.into_iter().fold(self, |sql, fragment| sql.then(fragment, Vec::new()))
+    }
+
     pub fn then_if<T: ToArg>(self, fragment: &'static str, value: Option<T>) -> Self {
         match value {
             Some(value) => self.then(fragment, args![value]),

@@ -41,10 +41,17 @@ impl Engine {
         }
         if !staying.is_empty() {
             let records = records_changed(&staying);
+            let lasting = match staying.iter().filter(|node| node.recovery == Recovery::Irreversible).count()
+            {
+                0 => "",
+                all if all == staying.len() => ", which cannot be undone",
+                _ => ", and some of that cannot be undone",
+            };
             sentences.push(format!(
-                "{} {}.",
+                "{} {}{}.",
                 count(records, "record"),
-                if records == 1 { "changes" } else { "change" }
+                if records == 1 { "changes" } else { "change" },
+                lasting
             ));
         }
         let consequence = if sentences.is_empty() {
@@ -57,6 +64,10 @@ impl Engine {
             if is_undo { format!("Undo: {}", lower(&reading.plan_title())) } else { reading.plan_title() };
         Summary { title: wording::excerpt(&title, 200), consequence, leaves: !leaving.is_empty() }
     }
+}
+
+fn is_promise((_, field): &(&String, &Field)) -> bool {
+    field.effects.contains(&EffectClass::Commitment)
 }
 
 /// An effect that names no record of its own counts as one.
@@ -87,14 +98,9 @@ impl Reading<'_> {
 
     fn plan_title(&self) -> String {
         let (leaving, staying) = self.effects_by_kind();
-        let mut groups: IndexMap<_, Vec<&Node>> = IndexMap::new();
-        leaving
-            .iter()
-            .chain(&staying)
-            .for_each(|node| groups.entry(&node.operation.name).or_default().push(node));
         let subjects = list(self.names.subjects.values().cloned(), 2);
-        let phrases: Vec<String> = groups.values().map(|group| lower(&self.phrase(group))).collect();
-        if phrases.is_empty() {
+        let effects = [leaving, staying].concat();
+        if effects.is_empty() {
             let reads = self
                 .sealed
                 .nodes
@@ -107,14 +113,21 @@ impl Reading<'_> {
                 if subjects.is_empty() { subjects } else { format!(" about {subjects}") }
             );
         }
-        let title = capital(&list(phrases, 3));
+        let title = self.doing(&effects);
         let names_a_subject =
             subjects.is_empty() || self.names.subjects.values().any(|name| title.contains(name));
         if names_a_subject { title } else { format!("{title} for {subjects}") }
     }
 
+    /// "Email Northwind and create 2 tasks"
+    pub fn doing(&self, effects: &[&Node]) -> String {
+        let mut groups: IndexMap<_, Vec<&Node>> = IndexMap::new();
+        effects.iter().for_each(|node| groups.entry(&node.operation.name).or_default().push(node));
+        capital(&list(groups.values().map(|group| lower(&self.phrase(group))), 3))
+    }
+
     /// What some effects of one operation do.
-    fn phrase(&self, group: &[&Node]) -> String {
+    pub(super) fn phrase(&self, group: &[&Node]) -> String {
         let Some((first, entry)) = group.first().and_then(|first| Some((first, self.entry(first)?))) else {
             return "Act".to_owned();
         };
@@ -192,39 +205,48 @@ impl Reading<'_> {
         )
     }
 
+    /// "8% discount", for each value of an effect that promises something.
+    pub fn promised_by(&self, node: &Node) -> Vec<String> {
+        let (entry, mut found) = (self.entry(node), Vec::new());
+        for (name, field) in entry.iter().flat_map(|entry| &entry.input).filter(is_promise) {
+            let value = match (node.input.get(name), self.raw_input(node, name)) {
+                (None, _) => continue,
+                (Some(Term::Within(bounds)), None) => bounds_in_words(bounds, Some(field)),
+                _ => brief(&self.input(node, name, Some(field))).unwrap_or_default(),
+            };
+            found.push((value, name, field));
+        }
+        let slots = self.raw_input(node, template::SLOTS).map(|(slots, _)| slots);
+        for (name, field) in
+            self.template(node).into_iter().flat_map(|template| &template.slots).filter(is_promise)
+        {
+            found.extend(
+                slots
+                    .and_then(|slots| slots.get(name))
+                    .map(|value| (wording::value(value, Some(field)), name, field)),
+            );
+        }
+        let in_words = |(value, name, field): (String, &String, &Field)| {
+            format!("{value} {}", lower(&label(name, Some(field)))).trim().to_owned()
+        };
+        found.into_iter().map(in_words).collect()
+    }
+
     fn promises(&self, disclosures: &[&Node]) -> Tile {
         let (mut promises, mut bases, mut unnamed) = (IndexSet::new(), IndexSet::new(), Vec::new());
-        let is_promise = |(_, field): &(&String, &Field)| field.effects.contains(&EffectClass::Commitment);
         for node in self.sealed.effects().filter(|node| node.effects.contains(&EffectClass::Commitment)) {
             let entry = self.entry(node);
-            let mut found = Vec::new();
-            for (name, field) in entry.iter().flat_map(|entry| &entry.input).filter(is_promise) {
-                let value = match node.input.get(name) {
-                    None => continue,
-                    Some(Term::Within(bounds)) => bounds_in_words(bounds, Some(field)),
-                    Some(_) => brief(&self.input(node, name, Some(field))).unwrap_or_default(),
-                };
-                found.push((value, name, field));
+            let fields = entry.iter().flat_map(|entry| &entry.input).filter(is_promise);
+            for (_, field) in fields.filter(|(name, _)| node.input.contains_key(*name)) {
                 let base = field
                     .of
                     .as_ref()
                     .and_then(|of| self.part(&Slot::before(&node.id), of, entry.as_ref()?.input.get(of)));
                 bases.extend(base.as_ref().and_then(brief));
             }
-            let slots = self.raw_input(node, template::SLOTS).map(|(slots, _)| slots);
-            for (name, field) in
-                self.template(node).into_iter().flat_map(|template| &template.slots).filter(is_promise)
-            {
-                found.extend(
-                    slots
-                        .and_then(|slots| slots.get(name))
-                        .map(|value| (wording::value(value, Some(field)), name, field)),
-                );
-            }
+            let found = self.promised_by(node);
             unnamed.extend(found.is_empty().then_some(node));
-            promises.extend(found.into_iter().map(|(value, name, field)| {
-                format!("{value} {}", lower(&label(name, Some(field)))).trim().to_owned()
-            }));
+            promises.extend(found);
         }
         promises.extend((!unnamed.is_empty()).then(|| count(unnamed.len(), "commitment")));
         if self.sealed.sequel.as_ref().is_some_and(|sequel| sequel.kind == SequelKind::Undo) {

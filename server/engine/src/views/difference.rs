@@ -90,7 +90,7 @@ pub async fn between(
         .nodes
         .iter()
         .filter(|node| !node.id.is_reserved() && after.node(&node.id).is_none())
-        .map(|node| pair.old.title(node))
+        .map(|node| pair.old.telling_title(node))
         .collect();
     sentences.extend(difference.removed.iter().map(|title| format!("Drops the step “{title}”.")));
     if sentences.len() > MOST_SENTENCES {

@@ -1,41 +1,72 @@
-//! The inbox, lists of plans, the directory, and what every page shows.
+//! Lists of plans and of a person's decisions, the directory, and what every page shows.
 
 use contract::{
-    ids::PersonId,
+    ids::{AgentId, PersonId},
     vault::Slot,
     view::*,
-    vocabulary::{PlanState, Role},
+    vocabulary::{Choice, PlanState, Role},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{page, page_size, status::reason_for};
+use super::{page_size, status::reason_for};
 use crate::{
     Caller, Engine, Error, Result,
     actions::MAY_HALT,
-    plan::{Flight, Plan},
+    caller::Who,
+    plan::Plan,
     store::{
-        Db, agents, people, plans, plans::Awaiting, plans::Filter, vault, vault::Holder, workspaces,
+        Db, agents, people,
+        plan_lists::{Decided, Found, Listing},
+        vault,
+        vault::Holder,
+        workspaces,
         workspaces::Halt,
     },
 };
 use crate::{catalog::OperationKind, store::invitations};
 use contract::time::Span;
 
-const INBOX_ROWS: u32 = 200;
-const RECENT_ROWS: u32 = 10;
-
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlanQuery {
     pub state: Option<PlanState>,
+    /// Words that must all occur in the title, the consequence, the agent's name or the id.
+    pub search: Option<String>,
+    pub agent: Option<AgentId>,
+    /// Whether something leaves the workspace.
+    pub leaves: Option<bool>,
     /// The `next` of the page before.
     pub after: Option<u64>,
     pub limit: Option<u32>,
 }
 
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HistoryQuery {
+    pub decision: Option<Choice>,
+    /// As for a list of plans.
+    pub search: Option<String>,
+    /// The `next` of the page before.
+    pub after: Option<u64>,
+    pub limit: Option<u32>,
+}
+
+fn page<R, T>(found: Found<R>, show: impl FnMut(R) -> T) -> Page<T> {
+    Page { items: found.rows.into_iter().map(show).collect(), next: found.next.map(|next| next.to_string()) }
+}
+
+fn listing<'a>(
+    caller: &'a Caller,
+    filter: &'a PlanFilter,
+    before: Option<u64>,
+    limit: Option<u32>,
+) -> Listing<'a> {
+    Listing { workspace: &caller.workspace, scope: caller.scope(), filter, before, limit: page_size(limit) }
+}
+
 impl Engine {
-    pub(crate) fn row(&self, plan: Plan) -> PlanRow {
+    pub(crate) fn row(&self, caller: &Caller, plan: Plan) -> PlanRow {
         let (review_url, stop) = (self.review_url(&plan), plan.progress.stop.as_ref());
         // A list shows no step for "this step" to mean.
         let sentence = plan
@@ -43,6 +74,10 @@ impl Engine {
             .map(|sentence| sentence.replace("this step", "a step").replace("This step", "A step"));
         // The runner records an expiry within a moment. A list should not wait for that.
         let has_expired = plan.progress.expires_at.is_some_and(|expiry| self.now() >= expiry);
+        let is_open = plan.state == PlanState::AwaitingApproval && !has_expired;
+        let (approvals_given, approvals_missing) = if is_open { plan.progress.approvals } else { (0, 0) };
+        let is_second_approver =
+            matches!(&caller.who, Who::Person(id, Role::Manager) if !plan.progress.owners.contains(id));
         PlanRow {
             id: plan.id,
             title: plan.summary.title,
@@ -55,6 +90,11 @@ impl Engine {
             agent: plan.agent,
             created_at: plan.created_at,
             expires_at: plan.progress.expires_at.filter(|_| !has_expired),
+            stale_at: plan.progress.stale_at.filter(|_| is_open),
+            approvals_missing,
+            approvals_given,
+            is_second_approval: is_open && plan.progress.manager_seat_open && is_second_approver,
+            is_under_way: is_open && plan.progress.was_approved,
             stop_reason: stop.map(|stop| stop.cause.reason()),
             stop: sentence,
         }
@@ -65,55 +105,25 @@ impl Engine {
         if caller.role().is_some() {
             caller.person_who_may(&[Role::Owner, Role::Manager, Role::Compliance], "list plans")?;
         }
-        let size = page_size(query.limit);
-        let filter = Filter {
-            scope: caller.scope(),
-            state: query.state,
-            needing_attention: false,
-            before: query.after,
-            limit: size + 1,
-        };
-        let plans = plans::list(&mut *self.store.read().await?, &caller.workspace, filter).await?;
-        Ok(page(plans, size, |plan| plan.number, |plan| self.row(plan)))
+        let filter =
+            PlanFilter { search: query.search.clone(), agent: query.agent.clone(), leaves: query.leaves };
+        let listing = listing(caller, &filter, query.after, query.limit);
+        let found = listing.plans(&mut *self.store.read().await?, query.state).await?;
+        Ok(page(found, |plan| self.row(caller, plan)))
     }
 
-    fn awaiting<'a>(&self, caller: &'a Caller, person: &'a PersonId, role: Role) -> Awaiting<'a> {
-        Awaiting { workspace: &caller.workspace, person, is_manager: role == Role::Manager, now: self.now() }
-    }
-
-    pub async fn inbox(&self, caller: &Caller) -> Result<Inbox> {
-        let (person, role) = caller.person_who_may(&[Role::Owner, Role::Manager], "have an inbox")?;
-        let (mut db, awaiting) = (self.store.read().await?, self.awaiting(caller, person, role));
-        let filter = |needing_attention, limit| Filter {
-            scope: caller.scope(),
-            state: None,
-            needing_attention,
-            before: None,
-            limit,
-        };
-        let waiting = awaiting.list(&mut db, INBOX_ROWS).await?;
-        let waiting_count = match u32::try_from(waiting.len()) {
-            Ok(count) if count < INBOX_ROWS => count,
-            _ => awaiting.count(&mut db).await?,
-        };
-        let unfinished = plans::list(&mut db, &caller.workspace, filter(true, INBOX_ROWS)).await?;
-        let mut recent = plans::list(&mut db, &caller.workspace, filter(false, 5 * RECENT_ROWS)).await?;
-        recent.retain(|plan| {
-            plan.digest.is_some() && waiting.iter().chain(&unfinished).all(|listed| listed.id != plan.id)
-        });
-        recent.truncate(RECENT_ROWS as usize);
-        let (unconfirmed, unfinished) = unfinished
-            .into_iter()
-            .partition(|plan| plan.progress.flight.as_ref().is_some_and(Flight::is_unconfirmed));
-        let rows = |plans: Vec<Plan>| plans.into_iter().map(|plan| self.row(plan)).collect();
-        Ok(Inbox {
-            now: awaiting.now,
-            waiting: rows(waiting),
-            waiting_count,
-            unconfirmed: rows(unconfirmed),
-            unfinished: rows(unfinished),
-            recent: rows(recent),
-        })
+    /// The caller's own decisions, newest first.
+    pub async fn history(&self, caller: &Caller, query: &HistoryQuery) -> Result<Page<PastDecision>> {
+        let (person, _) =
+            caller.person_who_may(&[Role::Owner, Role::Manager], "have decisions to look back on")?;
+        let filter = PlanFilter { search: query.search.clone(), ..PlanFilter::default() };
+        let listing = listing(caller, &filter, query.after, query.limit);
+        let found = listing.decided_by(&mut *self.store.read().await?, person, query.decision).await?;
+        Ok(page(found, |Decided { plan, choice, at }| PastDecision {
+            decision: choice,
+            at,
+            plan: self.row(caller, plan),
+        }))
     }
 
     pub async fn workspaces_of(&self, person: &PersonId) -> Result<Vec<WorkspaceView>> {
@@ -136,11 +146,7 @@ impl Engine {
                 .cloned()
                 .ok_or_else(gone)?,
             workspaces,
-            waiting_count: if role.can_own() {
-                self.awaiting(caller, person, role).count(&mut db).await?
-            } else {
-                0
-            },
+            waiting_count: if role.can_own() { self.badge(&mut db, caller).await? } else { 0 },
             emergency_stop: emergency_stop(&mut db, caller, state.halt).await?,
             may_stop: MAY_HALT.contains(&role),
             last_receipt: state.last_receipt,

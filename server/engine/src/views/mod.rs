@@ -2,10 +2,14 @@
 
 mod consequences;
 mod difference;
+mod disclosures;
+mod draft;
 mod editors;
 mod effects;
 mod feed;
+mod folds;
 pub(crate) mod impact;
+mod inbox;
 mod lists;
 mod offers;
 mod outlook;
@@ -21,7 +25,7 @@ mod steps;
 mod withholding;
 
 pub use feed::Feed;
-pub use lists::PlanQuery;
+pub use lists::{HistoryQuery, PlanQuery};
 pub(crate) use reading::Reading;
 pub(crate) use receipt_browser::names_in;
 pub(crate) use withholding::values_for;

@@ -83,6 +83,7 @@ impl Engine {
             },
             steps: Vec::new(),
             edges: Vec::new(),
+            folds: Vec::new(),
             seats: seats(&plan, &made, person, role, named),
             round_reason: plan.progress.round_cause.map(|cause| cause.meaning().to_owned()),
             covers: String::new(),
@@ -96,9 +97,13 @@ impl Engine {
             more_receipts: receipts.next.is_some(),
             receipts: receipts.items,
         };
-        let Some(sealed) = &plan.manifest else { return Ok(review) };
-
         let values = super::values_for(&mut db, caller, &plan).await?;
+        let Some(sealed) = &plan.manifest else {
+            let catalog = &self.setup(&plan.workspace).catalog;
+            (review.steps, review.edges) =
+                super::draft::steps(catalog, &values, role, plan.state.has_ended())?;
+            return Ok(review);
+        };
         let reading = Reading::new(self, sealed, &values, role);
         review.may.reveal = !reading.revealable(None).is_empty();
         review.subjects = reading.names.subjects.values().cloned().collect();
@@ -108,6 +113,7 @@ impl Engine {
             reading.consequences(self.setup(&plan.workspace).settings.approval_lapses_after);
         review.covers = covers(&plan, &reading);
         review.edges = edges(sealed);
+        review.folds = reading.folds();
         review.steps =
             plan.steps().map(|(node, status)| reading.step(node, status, now, review.may.edit)).collect();
         annotate(&mut review, &plan);

@@ -153,7 +153,7 @@ impl Engine {
         format!("{}/w/{workspace}/plans/{plan}", self.public_url)
     }
 
-    fn verdict(&self, sealed: &Sealed) -> VerdictView {
+    pub(crate) fn verdict(&self, sealed: &Sealed) -> VerdictView {
         let rulebook = lock(&self.rulebooks).get(&sealed.policy).cloned();
         let view = |ruling: &Ruling| {
             let rule = rulebook
@@ -222,7 +222,7 @@ impl Plan {
 }
 
 pub(super) fn stop_sentence(stop: &Stop) -> String {
-    let fields = stop.fields.iter().map(|field| wording::lower(&wording::label(field, None)));
+    let fields = stop.fields.iter().map(|field| format!("“{}”", wording::label(field, None)));
     match stop.fields.len() {
         0 => stop.cause.meaning().to_owned(),
         _ => format!("{} What differs: {}.", stop.cause.meaning(), wording::list(fields, 5)),

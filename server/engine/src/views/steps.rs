@@ -109,6 +109,7 @@ impl Reading<'_> {
             title: self.title(node),
             caption: String::new(),
             record: self.record_of(node),
+            accounts: self.subjects(node.effect().into_iter().flat_map(|effect| &effect.subjects)),
             operation: entry.as_ref().map(|_| node.operation.name.to_string()),
             private: node.is_private(),
             effects: node.effects.iter().copied().collect(),

@@ -62,6 +62,7 @@ impl World {
             database: database.clone(),
             clock,
             with_plans: false,
+            with_history: false,
         };
         let demo = RunningDemo::start(options).await.unwrap();
         let (access, anybody) = (&demo.access, Client::new(&demo.access.url));

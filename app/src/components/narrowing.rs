@@ -1,0 +1,82 @@
+//! Controls that narrow a list. Each keeps its choice in the address, and works without JavaScript.
+
+use leptos::prelude::*;
+
+use super::forms::hidden;
+use crate::address::Address;
+
+/// A value for the address, where empty stands for all, and what people read.
+pub type Choice = (String, String);
+
+pub fn choice(value: impl ToString, label: impl ToString) -> Choice {
+    (value.to_string(), label.to_string())
+}
+
+pub fn chips(
+    address: &Address,
+    name: &'static str,
+    label: &'static str,
+    choices: impl IntoIterator<Item = Choice>,
+) -> AnyView {
+    let links = choices.into_iter().map(|(value, text)| {
+        let current = (address.get(name) == value).then_some("true");
+        view! { <a href=address.with(name, value).to_string() aria-current=current>{text}</a> }
+    });
+    view! { <nav id=format!("by-{name}") class="filters" aria-label=label>{links.collect_view()}</nav> }
+        .into_any()
+}
+
+/// A value that the address holds is offered even if `choices` lacks it, so that the form never drops a filter.
+pub fn select(
+    address: &Address,
+    name: &'static str,
+    label: &'static str,
+    mut choices: Vec<Choice>,
+) -> AnyView {
+    let chosen = address.get(name);
+    if choices.iter().all(|(value, _)| value != chosen) {
+        choices.push(choice(chosen, chosen));
+    }
+    let options = choices.into_iter().map(|(value, text)| {
+        let is_chosen = value == chosen;
+        view! { <option value=value selected=is_chosen>{text}</option> }
+    });
+    view! { <select id=format!("filter-{name}") name=name aria-label=label>{options.collect_view()}</select> }
+        .into_any()
+}
+
+/// Hidden fields for the filters that other controls set.
+pub fn carried(address: &Address, names: &[&'static str]) -> AnyView {
+    let set = names.iter().filter(|name| !address.get(name).is_empty());
+    set.map(|name| hidden(name, address.get(name))).collect_view().into_any()
+}
+
+pub fn search(address: &Address, carry: &[&'static str], more: Option<AnyView>) -> AnyView {
+    view! {
+        <form id="search" class="search" role="search" action=address.path()>
+            {carried(address, carry)}
+            <input
+                type="search"
+                name="search"
+                value=address.get("search").to_owned()
+                aria-label="Search"
+                placeholder="Account, action or agent"
+                maxlength="200"
+                data-key="/"
+            />
+            {more}
+            <button class="button">"Search"</button>
+        </form>
+    }
+    .into_any()
+}
+
+pub fn nothing_matches(address: &Address) -> AnyView {
+    view! {
+        <div class="empty">
+            <p><strong>"Nothing matches"</strong></p>
+            <p><a href=address.path()>"Clear the search and the filters"</a></p>
+        </div>
+    }
+    .into_any()
+}

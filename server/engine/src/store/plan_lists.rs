@@ -1,0 +1,187 @@
+//! Lists of plans: all of them, those that wait for a person, and those that a person decided.
+
+use contract::{
+    ids::{PersonId, WorkspaceId},
+    time::Timestamp,
+    view::PlanFilter,
+    vocabulary::{Choice, PlanState},
+};
+
+use super::{
+    Db,
+    plans::{COLUMNS, Scope, plan},
+    sql::{Row, Sql, args, sql},
+};
+use crate::{Result, plan::Plan};
+
+/// One request looks through at most this many rows for a filter that no index serves.
+const SEARCHED_AT_ONCE: u32 = 20_000;
+const MOST_WORDS: usize = 8;
+
+fn narrowed(select: Sql, filter: &PlanFilter) -> Sql {
+    let select =
+        select.then_if("AND p.agent = ?", filter.agent.as_ref()).then_if("AND p.leaves = ?", filter.leaves);
+    let text = filter.search.as_deref().unwrap_or_default().to_lowercase();
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.take(MOST_WORDS).fold(select, |select, word| {
+        // No title is longer, so the rest of a word could only exceed the database's limit on patterns.
+        let word: String = word.chars().take(250).collect();
+        let literal = word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        select.then("AND p.searchable LIKE ? ESCAPE '!'", args![format!("%{literal}%")])
+    })
+}
+
+/// Newest first.
+pub struct Listing<'a> {
+    pub workspace: &'a WorkspaceId,
+    pub scope: Scope<'a>,
+    pub filter: &'a PlanFilter,
+    pub before: Option<u64>,
+    pub limit: u32,
+}
+
+/// Some rows, and where the next page starts, if there may be more.
+pub struct Found<T> {
+    pub rows: Vec<T>,
+    pub next: Option<u64>,
+}
+
+/// The index that a listing follows.
+struct Walk<'a> {
+    from: &'a (dyn Fn(Sql) -> Sql + Sync),
+    order: &'static str,
+}
+
+pub struct Decided {
+    pub plan: Plan,
+    pub choice: Choice,
+    pub at: Timestamp,
+}
+
+impl Listing<'_> {
+    pub async fn plans(&self, db: &mut Db, state: Option<PlanState>) -> Result<Found<Plan>> {
+        let of_workspace = |select: Sql| {
+            select
+                .then("FROM plans p WHERE p.workspace = ?", args![self.workspace])
+                .then_if("AND p.state = ?", state)
+        };
+        if let (Scope::OwnedBy(person), None) = (self.scope, state) {
+            let of_owner = |select: Sql| {
+                let from = "FROM reviewers o CROSS JOIN plans p WHERE o.workspace = ? AND o.person = ? AND p.id = o.plan";
+                select.then(from, args![self.workspace, person])
+            };
+            return self.walk(db, Walk { from: &of_owner, order: "o.number" }, "", plan).await;
+        }
+        self.walk(db, Walk { from: &of_workspace, order: "p.number" }, "", plan).await
+    }
+
+    /// A withdrawn approval reads as `Withdraw`.
+    pub async fn decided_by(
+        &self,
+        db: &mut Db,
+        person: &PersonId,
+        choice: Option<Choice>,
+    ) -> Result<Found<Decided>> {
+        let from = |select: Sql| {
+            let from = "FROM decisions d CROSS JOIN plans p WHERE d.person = ? AND p.id = d.plan AND p.workspace = ?";
+            let select = select.then(from, args![person, self.workspace]);
+            match choice {
+                Some(Choice::Withdraw) => select.then_all(["AND d.withdrawn_at IS NOT NULL"]),
+                Some(choice) => select.then("AND d.choice = ? AND d.withdrawn_at IS NULL", args![choice]),
+                None => select,
+            }
+        };
+        let decided = |row: &mut Row| {
+            let (plan, choice, at) = (plan(row)?, row.text()?, row.time()?);
+            let (choice, at) = row.maybe_time()?.map_or((choice, at), |at| (Choice::Withdraw, at));
+            Ok(Decided { plan, choice, at })
+        };
+        let columns = ", d.choice, d.decided_at, d.withdrawn_at";
+        self.walk(db, Walk { from: &from, order: "d.receipt" }, columns, decided).await
+    }
+
+    async fn walk<T>(
+        &self,
+        db: &mut Db,
+        Walk { from, order }: Walk<'_>,
+        more_columns: &'static str,
+        read: impl Fn(&mut Row) -> Result<T>,
+    ) -> Result<Found<T>> {
+        let before = self.before.unwrap_or(u64::MAX);
+        let start = |select: Sql| from(select).then_all(["AND", order]).then("< ?", args![before]);
+        let newest_first = ["ORDER BY", order, "DESC"];
+        let mut floor = None;
+        if *self.filter != PlanFilter::default() {
+            let select = start(sql("SELECT", args![]).then_all([order])).then_all(newest_first);
+            floor = select
+                .then("LIMIT 1 OFFSET ?", args![SEARCHED_AT_ONCE])
+                .first(db, |row| row.number())
+                .await?;
+        }
+        let select = start(sql(COLUMNS, args![]).then_all([more_columns, ",", order]));
+        let select = select.then_all(["AND", order]).then(">= ?", args![floor.unwrap_or(0_u64)]);
+        let select = narrowed(self.scope.restrict(select), self.filter).then_all(newest_first);
+        let select = select.then("LIMIT ?", args![self.limit + 1]);
+        let mut rows = select.all(db, |row| Ok((read(row)?, row.number::<u64>()?))).await?;
+        let is_full = rows.len() > self.limit as usize;
+        rows.truncate(self.limit as usize);
+        let next = if is_full { rows.last().map(|(_, place)| *place) } else { floor };
+        Ok(Found { rows: rows.into_iter().map(|(row, _)| row).collect(), next })
+    }
+}
+
+/// A person's inbox. The badge and the list share its conditions, so they cannot disagree.
+pub struct Desk<'a> {
+    pub workspace: &'a WorkspaceId,
+    pub person: &'a PersonId,
+    pub scope: Scope<'a>,
+    pub is_manager: bool,
+    pub now: Timestamp,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tray {
+    /// Waits for the person's decision.
+    Waiting,
+    /// Is unconfirmed, or was approved and did not finish.
+    Attention,
+}
+
+impl Desk<'_> {
+    fn tray(&self, columns: &'static str, tray: Tray, filter: &PlanFilter) -> Sql {
+        let select = sql(columns, args![]).then("FROM plans p WHERE p.workspace = ?", args![self.workspace]);
+        let waiting = "AND p.state = ? AND p.wake_at > ?
+            AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.plan = p.id AND d.round = p.round AND d.person = ?)
+            AND ((p.needs_manager = 1 AND 1 = ?) OR EXISTS (SELECT 1 FROM reviewers v
+                WHERE v.workspace = p.workspace AND v.person = ? AND v.number = p.number AND v.decides = 1))";
+        let select = match tray {
+            Tray::Waiting => select.then(
+                waiting,
+                args![PlanState::AwaitingApproval, self.now, self.person, self.is_manager, self.person],
+            ),
+            Tray::Attention => self.scope.restrict(select).then_all(["AND p.needs_attention = 1"]),
+        };
+        narrowed(select, filter)
+    }
+
+    pub async fn count(&self, db: &mut Db, tray: Tray, filter: &PlanFilter) -> Result<u32> {
+        Ok(self.tray("SELECT COUNT(*)", tray, filter).first(db, |row| row.number()).await?.unwrap_or(0))
+    }
+
+    /// What waits comes most urgent first, and the rest newest first.
+    pub async fn list(&self, db: &mut Db, tray: Tray, filter: &PlanFilter, limit: u32) -> Result<Vec<Plan>> {
+        let order = match tray {
+            Tray::Waiting => "ORDER BY p.decide_by, p.number LIMIT ?",
+            Tray::Attention => "ORDER BY p.number DESC LIMIT ?",
+        };
+        self.tray(COLUMNS, tray, filter).then(order, args![limit]).all(db, plan).await
+    }
+
+    /// The waiting plan that is listed after `current`, or else the first.
+    pub async fn after(&self, db: &mut Db, current: &Plan, filter: &PlanFilter) -> Result<Option<Plan>> {
+        let order = "AND p.number <> ?
+            ORDER BY CASE WHEN (p.decide_by, p.number) > (?, ?) THEN 0 ELSE 1 END, p.decide_by, p.number LIMIT 1";
+        let place = args![current.number, current.decide_by().unwrap_or(self.now), current.number];
+        self.tray(COLUMNS, Tray::Waiting, filter).then(order, place).first(db, plan).await
+    }
+}
