@@ -264,3 +264,16 @@ impl Role {
         matches!(self, Self::Owner | Self::Manager)
     }
 }
+
+words!(
+    /// Why people are told of a plan, most pressing first.
+    Notice {
+    /// One of its steps was sent and is not confirmed.
+    Unconfirmed = "unconfirmed",
+    /// Its round of approval ends soon.
+    Expiring = "expiring",
+    /// It stopped.
+    Stopped = "stopped",
+    /// It waits for a decision.
+    Waiting = "waiting",
+});

@@ -7,6 +7,7 @@ mod agents;
 mod compliance;
 mod disclosures;
 mod lists;
+mod notices;
 mod review;
 mod status;
 
@@ -15,5 +16,6 @@ pub use agents::*;
 pub use compliance::*;
 pub use disclosures::*;
 pub use lists::*;
+pub use notices::*;
 pub use review::*;
 pub use status::*;

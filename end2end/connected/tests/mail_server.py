@@ -18,6 +18,7 @@ logging.getLogger("mail.log").disabled = True
 class MailServer:
     def __init__(self, stack, folder):
         self.received, self.after_body = [], []
+        self._arrivals = threading.Semaphore(0)
         self.ca_file = folder / "ca.pem"
         authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         authority.issue_cert("127.0.0.1").configure_cert(context)
@@ -41,6 +42,10 @@ class MailServer:
         stack.callback(thread.join)
         stack.callback(loop.call_soon_threadsafe, loop.stop)
 
+    def await_mails(self, count):
+        assert all(self._arrivals.acquire(timeout=60) for _ in range(count))
+        return self.received
+
     @staticmethod
     def sign_in(_server, _session, _envelope, _mechanism, given):
         return AuthResult(
@@ -58,6 +63,7 @@ class MailServer:
         if reply[0] not in "45":
             message = email.message_from_bytes(envelope.original_content, policy=email.policy.default)
             self.received.append((envelope.rcpt_tos, message))
+            self._arrivals.release()
         if reply == "hang up":
             server.transport.abort()
         if reply == "fall silent":

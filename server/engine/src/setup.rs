@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use contract::time::Span;
 use serde::Deserialize;
 
-use crate::{Catalog, Outlets, Policy, SetupError, outbox::WebhookEntry};
+use crate::{
+    Catalog, Outlets, Policy, SetupError,
+    outbox::{WebhookEntry, notices::Notifications},
+};
 
 #[derive(Clone)]
 pub struct Setup {
@@ -33,6 +36,7 @@ pub struct Settings {
     pub unconfirmed_stops_after: Span,
     /// Who is told when a plan ends, by name.
     pub webhooks: BTreeMap<String, WebhookEntry>,
+    pub notifications: Notifications,
 }
 
 impl Default for Settings {
@@ -47,6 +51,7 @@ impl Default for Settings {
             exposure_lasts: Span::hours(24),
             unconfirmed_stops_after: Span::minutes(2),
             webhooks: BTreeMap::new(),
+            notifications: Notifications::default(),
         }
     }
 }

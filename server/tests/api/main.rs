@@ -17,6 +17,7 @@ mod inbox;
 mod main_path;
 mod mcp;
 mod model;
+mod notifications;
 mod openapi;
 mod personal_data;
 mod privacy;

@@ -7,6 +7,7 @@ const KEYS: (&str, &str) = ("idempotency_header = \"Idempotency-Key\"", "");
 const LOG: (&str, &str) =
     ("[action_log]\nhttp = { method = \"GET\", path = \"/actions\" }\nactor = \"countersign\"", "");
 const IMPATIENT: (&str, &str) = ("kind = \"http\"", "kind = \"http\"\ntimeout = \"2s\"");
+pub const BLIND: [(&str, &str); 3] = [FIND_BY_KEY, KEYS, LOG];
 
 async fn intents(world: &World, plan: &Value) -> usize {
     world.agent.receipts(plan).await.iter().filter(|receipt| receipt["event"] == "intent").count()
@@ -15,7 +16,7 @@ async fn intents(world: &World, plan: &Value) -> usize {
 /// An email whose reply was lost, at a target that can say nothing about it.
 async fn lost_at_a_blind_target() -> (World, Client, Value) {
     let world = World::new().await;
-    world.edit_catalog(&[FIND_BY_KEY, KEYS, LOG]).await;
+    world.edit_catalog(&BLIND).await;
     world.fault("send_email", "drop_reply", 1).await;
     let plan = world.approved(renewal().with("/steps/-", task("task", "northwind"))).await;
     let stopped = world.agent.stops(&plan, "outcome_unknown").await;
@@ -84,7 +85,7 @@ async fn a_call_that_lands_after_its_repeat_takes_effect_once() {
 #[tokio::test]
 async fn a_change_is_confirmed_by_reading_it_back() {
     let world = World::new().await;
-    world.edit_catalog(&[FIND_BY_KEY, KEYS, LOG]).await;
+    world.edit_catalog(&BLIND).await;
     world.fault("update_opportunity", "drop_reply", 1).await;
     let plan = world.approved(renewal()).await;
     world.agent.reaches(&plan, "completed").await;

@@ -12,7 +12,7 @@ use crate::support::*;
 const OLD_SECRET: &str = "whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX";
 const NEW_SECRET: &str = "whsec_GBkaGxwdHh8gISIjJCUmJygpKissLS4v";
 
-struct Arrival {
+pub struct Arrival {
     headers: HeaderMap,
     text: String,
     body: Value,
@@ -20,19 +20,19 @@ struct Arrival {
 }
 
 impl Arrival {
-    fn answer(self, status: u16) -> Value {
+    pub fn answer(self, status: u16) -> Value {
         self.answer.send(StatusCode::from_u16(status).unwrap()).unwrap();
         self.body
     }
 }
 
-struct Receiver {
-    url: String,
+pub struct Receiver {
+    pub url: String,
     arrivals: mpsc::UnboundedReceiver<Arrival>,
 }
 
 impl Receiver {
-    async fn start() -> Self {
+    pub async fn start() -> Self {
         let (sender, arrivals) = mpsc::unbounded_channel();
         let take = async move |headers: HeaderMap, text: String| {
             let ((answer, answered), body) = (oneshot::channel(), serde_json::from_str(&text).unwrap());
@@ -49,12 +49,12 @@ impl Receiver {
         Self { url, arrivals }
     }
 
-    async fn next(&mut self) -> Arrival {
+    pub async fn next(&mut self) -> Arrival {
         tokio::time::timeout(PATIENCE, self.arrivals.recv()).await.unwrap().unwrap()
     }
 
     /// Moves the clock on until something comes: the server may not have recorded the last failure yet.
-    async fn next_while_passing(&mut self, world: &World, step: &str) -> Arrival {
+    pub async fn next_while_passing(&mut self, world: &World, step: &str) -> Arrival {
         let passing = async {
             loop {
                 world.pass(step);
@@ -69,15 +69,8 @@ async fn subscribe(world: &World, receivers: &[&Receiver]) {
     let entry = |(number, receiver): (usize, &&Receiver)| {
         format!("webhooks.hook{number} = {{ url = '{}', secret_env = 'HOOK' }}\n", receiver.url)
     };
-    let settings =
-        engine::Settings::parse(&receivers.iter().enumerate().map(entry).collect::<String>()).unwrap();
-    let setup = engine::Setup {
-        outlets: engine::Outlets::open(&settings, |_| Some(format!("{NEW_SECRET} {OLD_SECRET}"))).unwrap(),
-        catalog: world.demo.catalog(countersign::demo::CRM_CATALOG).unwrap(),
-        policy: engine::Policy::parse(engine::DEFAULT_POLICY).unwrap(),
-        settings,
-    };
-    world.demo.engine.configure(&world.demo.access.workspace, setup).await.unwrap();
+    let settings: String = receivers.iter().enumerate().map(entry).collect();
+    world.configure(&[], &settings, |_| Some(format!("{NEW_SECRET} {OLD_SECRET}"))).await;
 }
 
 async fn rejected(world: &World, purpose: &str) -> Value {

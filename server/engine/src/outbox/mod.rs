@@ -5,6 +5,7 @@
 
 mod courier;
 mod ending;
+pub(crate) mod notices;
 mod webhook;
 
 use std::{collections::BTreeMap, sync::Arc};
@@ -13,6 +14,8 @@ use contract::{receipt::Receipt, time::Span, trace::TraceId};
 pub use webhook::WebhookEntry;
 
 use crate::{Engine, Result, Settings, SetupError};
+
+const NOTIFICATIONS: &str = "notifications.";
 
 /// One message for one outlet. It is stored as it is, so it must hold no prose.
 pub struct Letter {
@@ -25,6 +28,10 @@ pub struct Letter {
 
 enum Outlet {
     Webhook(webhook::Webhook),
+    Email(connectors::Mailer),
+    Slack(webhook::Receiver),
+    /// A webhook that gets notifications.
+    Notices(webhook::Webhook),
 }
 
 /// What came of one try. A failure is fixed text or a status, never the receiver's words.
@@ -41,7 +48,9 @@ enum Delivery {
 impl Outlet {
     async fn send(&self, letter: &Letter, engine: &Engine) -> Delivery {
         match self {
-            Self::Webhook(webhook) => webhook.send(letter, engine.now()).await,
+            Self::Webhook(webhook) | Self::Notices(webhook) => webhook.send(letter, engine.now()).await,
+            Self::Email(mailer) => notices::channels::send_email(mailer, letter, engine).await,
+            Self::Slack(receiver) => receiver.send(letter).await,
         }
     }
 }
@@ -60,7 +69,28 @@ impl Outlets {
                 .map_err(|fault| SetupError(format!("{name}.{fault}")))?;
             routes.insert(name, Arc::new(courier::Route::to(Outlet::Webhook(webhook))));
         }
+        let notices::Notifications { email, slack, webhook, .. } = &settings.notifications;
+        let mailer = |connection| {
+            let mailer = connectors::Mailer::new(connection, &secret);
+            mailer.map_err(|fault| fault.to_string().trim_start_matches("connection.").to_owned())
+        };
+        for (channel, outlet) in [
+            ("email", email.as_ref().map(|connection| mailer(connection).map(Outlet::Email))),
+            ("slack", slack.as_ref().map(|entry| entry.open(&secret).map(Outlet::Slack))),
+            (
+                "webhook",
+                webhook.as_ref().map(|entry| webhook::Webhook::new(entry, &secret).map(Outlet::Notices)),
+            ),
+        ] {
+            let name = format!("{NOTIFICATIONS}{channel}");
+            let outlet = outlet.transpose().map_err(|fault| SetupError(format!("{name}.{fault}")))?;
+            routes.extend(outlet.map(|outlet| (name, Arc::new(courier::Route::to(outlet)))));
+        }
         Ok(Self(routes))
+    }
+
+    fn notifies(&self) -> bool {
+        self.0.keys().any(|name| name.starts_with(NOTIFICATIONS))
     }
 }
 
@@ -69,6 +99,8 @@ pub fn letters(engine: &Engine, outlets: &Outlets, receipts: &[Receipt]) -> Resu
     let mut letters = Vec::new();
     for (name, route) in &outlets.0 {
         match route.outlet {
+            // These get batches.
+            Outlet::Email(_) | Outlet::Slack(_) | Outlet::Notices(_) => {}
             Outlet::Webhook(_) => {
                 for ended in receipts.iter().filter_map(|receipt| ending::of(engine, receipt)) {
                     letters.push(Letter {

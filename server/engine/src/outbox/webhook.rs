@@ -5,7 +5,7 @@ use std::time::Duration;
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use contract::time::{Span, Timestamp};
 use hmac::{Hmac, KeyInit, Mac};
-use reqwest::{StatusCode, header};
+use reqwest::{RequestBuilder, StatusCode, header};
 use serde::Deserialize;
 use sha2::Sha256;
 use url::Url;
@@ -23,9 +23,14 @@ pub struct WebhookEntry {
     pub secret_env: String,
 }
 
-pub(super) struct Webhook {
+/// An address that takes JSON.
+pub(super) struct Receiver {
     client: reqwest::Client,
     url: Url,
+}
+
+pub(super) struct Webhook {
+    receiver: Receiver,
     keys: Vec<Hmac<Sha256>>,
 }
 
@@ -37,11 +42,7 @@ fn key(secret: &str) -> Option<Hmac<Sha256>> {
 impl Webhook {
     /// A fault starts with the key that it concerns.
     pub fn new(entry: &WebhookEntry, secret: impl Fn(&str) -> Option<String>) -> Result<Self, String> {
-        let is_usable = |url: &Url| {
-            matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none()
-        };
-        let url = Url::parse(&entry.url).ok().filter(is_usable);
-        let url = url.ok_or("url: give an http:// or https:// address without a user or password")?;
+        let receiver = Receiver::at(&entry.url)?;
         let keys: Option<Vec<_>> =
             secret(&entry.secret_env).unwrap_or_default().split_whitespace().map(key).collect();
         let keys = keys.filter(|keys| !keys.is_empty()).ok_or_else(|| {
@@ -51,11 +52,7 @@ impl Webhook {
                 entry.secret_env
             )
         })?;
-        let client = connectors::client(&url)
-            .user_agent(concat!("countersign/", env!("CARGO_PKG_VERSION")))
-            .timeout(TIMEOUT)
-            .build();
-        Ok(Self { client: client.map_err(|error| format!("url: {error}"))?, url, keys })
+        Ok(Self { receiver, keys })
     }
 
     fn signature(&self, id: &str, seconds: i64, body: &str) -> String {
@@ -68,11 +65,36 @@ impl Webhook {
 
     pub async fn send(&self, letter: &Letter, now: Timestamp) -> Delivery {
         let seconds = now.millis() / 1000;
-        let mut request = (self.client.post(self.url.clone()))
-            .header(header::CONTENT_TYPE, "application/json")
+        let request = (self.receiver.post())
             .header("webhook-id", &letter.id)
             .header("webhook-timestamp", seconds)
             .header("webhook-signature", self.signature(&letter.id, seconds, &letter.body));
+        Receiver::deliver(request, letter).await
+    }
+}
+
+impl Receiver {
+    /// A fault starts with the key that it concerns.
+    pub fn at(url: &str) -> Result<Self, String> {
+        let is_usable = |url: &Url| {
+            matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none()
+        };
+        let url = Url::parse(url).ok().filter(is_usable);
+        let url = url.ok_or("url: give an http:// or https:// address without a user or password")?;
+        let client = connectors::client(&url).timeout(TIMEOUT).build();
+        Ok(Self { client: client.map_err(|error| format!("url: {error}"))?, url })
+    }
+
+    fn post(&self) -> RequestBuilder {
+        self.client.post(self.url.clone()).header(header::CONTENT_TYPE, "application/json")
+    }
+
+    /// Unsigned, for a receiver whose address is its secret.
+    pub async fn send(&self, letter: &Letter) -> Delivery {
+        Self::deliver(self.post(), letter).await
+    }
+
+    async fn deliver(mut request: RequestBuilder, letter: &Letter) -> Delivery {
         if let Some((trace, span)) = letter.trace.as_ref().zip(random().ok()) {
             request = request.header("traceparent", trace.traceparent(span));
         }

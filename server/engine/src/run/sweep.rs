@@ -58,6 +58,7 @@ impl Engine {
         for (workspace, plan) in due.into_iter().filter(|(_, plan)| !self.runner.is_busy_with(plan)) {
             self.spawn_run(workspace, plan, false);
         }
+        self.batch_due_notices().await?;
         if tidy { self.tidy().await } else { Ok(()) }
     }
 

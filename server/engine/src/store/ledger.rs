@@ -129,6 +129,7 @@ impl Ledger {
             receipts::append(&mut self.tx, &self.workspace, &self.tip, &self.receipts).await?;
             let letters = outbox::letters(&self.engine, &self.setup.outlets, &self.receipts)?;
             deliveries::add(&mut self.tx, &self.workspace, &letters, self.now).await?;
+            outbox::notices::keep(&mut self.tx, &self.workspace, &self.setup, &self.receipts).await?;
         }
         self.tx.commit().await?;
         self.engine.signals.announce(&self.receipts);

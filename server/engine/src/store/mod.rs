@@ -14,6 +14,7 @@ pub mod invitations;
 mod ledger;
 pub mod log_cursors;
 pub mod mentions;
+pub mod notices;
 pub mod people;
 pub mod plan_lists;
 pub mod plans;

@@ -103,6 +103,17 @@ impl World {
 
     /// Replaces text in the CRM's catalog.
     pub async fn edit_catalog(&self, changes: &[(&str, &str)]) {
+        self.configure(changes, "", |_| None).await;
+    }
+
+    /// The same, with `settings` in TOML and the secrets that they name.
+    pub async fn configure(
+        &self,
+        changes: &[(&str, &str)],
+        settings: &str,
+        secret: impl Fn(&str) -> Option<String>,
+    ) {
+        let settings = Settings::parse(settings).unwrap();
         let text = changes.iter().fold(CRM_CATALOG.to_owned(), |text, (old, new)| {
             assert!(text.contains(old), "{old}");
             text.replace(old, new)
@@ -110,8 +121,8 @@ impl World {
         let setup = Setup {
             catalog: self.demo.catalog(&text).unwrap(),
             policy: Policy::parse(DEFAULT_POLICY).unwrap(),
-            settings: Settings::default(),
-            outlets: Default::default(),
+            outlets: engine::Outlets::open(&settings, secret).unwrap(),
+            settings,
         };
         self.demo.engine.configure(&self.demo.access.workspace, setup).await.unwrap();
     }
