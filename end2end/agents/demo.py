@@ -44,7 +44,16 @@ class Demo:
 @contextmanager
 def running() -> Iterator[Demo]:
     with tempfile.TemporaryDirectory(prefix="countersign-agents-") as folder:
-        command = [binary.find(), "demo", "--listen", "127.0.0.1:0", "--data", folder, "--json", "--no-history"]
+        command = [
+            binary.find(),
+            "demo",
+            "--listen",
+            "127.0.0.1:0",
+            "--data",
+            folder,
+            "--json",
+            "--no-history",
+        ]
         with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) as server:
             try:
                 assert server.stdout

@@ -41,6 +41,7 @@ test("one press proposes an undo, without JavaScript", async ({ demo, browse }) 
   await page.getByRole("button", { name: "Propose an undo" }).click();
   await expect(page.getByRole("heading", { level: 1 })).toContainText("Undo: set the discount to 0%");
   await expect(region(page, "Where it comes from")).toContainText("“Email to Northwind” cannot be undone.");
+  await expect(page.locator(".byline")).toContainText("Asked for by Olive Brandt");
   expect(await demo.writes()).toHaveLength(2);
 
   const undo = new URL(page.url()).pathname.split("/").pop();

@@ -19,8 +19,12 @@ test("each role has its own start page, and sees of a plan only what it may", as
       home: "Inbox",
       sections: [/Inbox/, "Left the workspace", "History", "Plans", "Receipts", "Directory"],
     },
-    { role: "compliance", home: "Receipts", sections: ["Receipts", "Plans", "Left the workspace", "Proof", "Personal data"] },
-    { role: "admin", home: "People, agents and systems", sections: ["Directory"] },
+    {
+      role: "compliance",
+      home: "Receipts",
+      sections: ["Receipts", "Plans", "Left the workspace", "Proof", "Personal data"],
+    },
+    { role: "admin", home: "People, agents and systems", sections: ["Directory", "Rules", "Receipts"] },
   ] as const;
   for (const { role, home, sections } of roles) {
     const page = await browse(role);
