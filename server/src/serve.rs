@@ -1,6 +1,6 @@
 //! Puts the routes together and serves them.
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{collections::BTreeSet, net::SocketAddr, sync::Arc};
 
 use anyhow::Context;
 use axum::{Router, extract::DefaultBodyLimit, middleware, serve::ListenerExt};
@@ -19,6 +19,7 @@ const DRAIN_FOR: std::time::Duration = std::time::Duration::from_secs(30);
 
 pub struct Server {
     engine: Engine,
+    router: Router,
     closing: CancellationToken,
     http: JoinHandle<std::io::Result<()>>,
 }
@@ -56,9 +57,19 @@ impl Server {
         let app = router(AppState { engine: engine.clone(), public_url: Arc::new(public_url), demo });
         let listener = listener.tap_io(|connection| _ = connection.set_nodelay(true));
         let closing = CancellationToken::new();
-        let http = axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>())
+        let http = axum::serve(listener, app.clone().into_make_service_with_connect_info::<SocketAddr>())
             .with_graceful_shutdown(closing.clone().cancelled_owned());
-        Ok(Self { engine, closing, http: tokio::spawn(http.into_future()) })
+        Ok(Self { engine, router: app, closing, http: tokio::spawn(http.into_future()) })
+    }
+
+    /// Every route's path, for the tests' matrix of roles. axum lists them only in its `Debug` text.
+    pub fn paths(&self) -> BTreeSet<String> {
+        let text = format!("{:?}", self.router);
+        let quoted = text.split('"').skip(1).step_by(2);
+        quoted
+            .filter(|path| path.starts_with('/') && !path.contains("__private"))
+            .map(str::to_owned)
+            .collect()
     }
 
     /// Takes no new request and starts no new effect. Calls in flight finish, and are recorded.

@@ -5,10 +5,10 @@ import type { Demo } from "../support/demo.js";
 import { BUYER, email, leak, renewal, renewalFromNote, task } from "../support/proposals.js";
 import { expect, PHONE, test } from "../support/test.js";
 
-/** Takes the three browsers through every kind of page, and calls `check` on each. */
+/** Takes the four browsers through every kind of page, and calls `check` on each. */
 async function tour(
   demo: Demo,
-  [owner, manager, stranger]: [Page, Page, Page],
+  [owner, manager, admin, stranger]: [Page, Page, Page, Page],
   check: (page: Page) => Promise<void>,
 ) {
   const visit = async (page: Page, url: string) => {
@@ -50,6 +50,19 @@ async function tour(
   await expect(owner).toHaveTitle(/^Revealed/);
   await check(owner);
 
+  const forms = ["policy", "template?system=crm&template=renewal_offer", "grant?agent=pipeline-agent"];
+  for (const path of ["", "/rules", "/password", ...forms.map((form) => `/admin/${form}`)])
+    await visit(admin, demo.page(path));
+  await admin.getByRole("button", { name: "Save…" }).click();
+  await expect(admin.getByRole("button", { name: "Confirm" })).toBeVisible();
+  await check(admin);
+  await visit(admin, demo.page("/admin/invite"));
+  await admin.getByLabel("Email").fill("new@acme.example");
+  await admin.getByRole("button", { name: "Invite" }).click();
+  const link = await admin.getByLabel("Link").innerText();
+  await check(admin);
+  await visit(stranger, link);
+
   for (const path of ["", "/plans", "/receipts", "/plans/missing", "/stop"])
     await visit(manager, demo.page(path));
   await manager.getByLabel("Reason").fill("A drill");
@@ -79,6 +92,7 @@ test("every page passes axe, in light and in dark", async ({ demo, browse, expec
   const pages = await Promise.all([
     browse("owner", options),
     browse("manager", options),
+    browse("admin", options),
     browse(null, options),
   ]);
   await tour(demo, pages, async (page) => {
@@ -100,7 +114,12 @@ test("every page passes axe, in light and in dark", async ({ demo, browse, expec
 
 test("no page is wider than a phone", async ({ demo, browse, expectedErrors }) => {
   expectedErrors.push(/404/);
-  const pages = await Promise.all([browse("owner", PHONE), browse("manager", PHONE), browse(null, PHONE)]);
+  const pages = await Promise.all([
+    browse("owner", PHONE),
+    browse("manager", PHONE),
+    browse("admin", PHONE),
+    browse(null, PHONE),
+  ]);
   await tour(demo, pages, async (page) => {
     const width = await page.evaluate(() => document.documentElement.scrollWidth);
     expect.soft(width, page.url()).toBe(PHONE.viewport.width);

@@ -38,7 +38,7 @@ pub struct RunningDemo {
     pub access: Access,
     pub engine: Engine,
     pub crm_token: String,
-    server: Server,
+    pub server: Server,
     crm: JoinHandle<std::io::Result<()>>,
 }
 

@@ -77,89 +77,10 @@ async fn a_decision_from_another_site_is_refused() {
 }
 
 #[tokio::test]
-async fn each_role_reaches_only_what_it_should() {
+async fn lists_hold_only_the_plans_that_the_caller_may_see() {
     let world = World::new().await;
     let plan = world.agent.propose(renewal()).await;
-    let mut clients = vec![world.anybody.clone(), world.agent.clone(), world.owner.clone()];
-    for part in ["second_owner", "manager", "compliance", "admin"] {
-        clients.push(world.person(part).await);
-    }
-    let of_plan = |part: &str| format!("plans/{}{part}", plan.text("/id"));
-    let wrong = json!({"digest": format!("sha256:{}", "0".repeat(64)), "round": 1, "decision": "approve"});
-    let blank = json!({"reason": " "});
-    // Bodies are chosen so that whoever is let in changes nothing.
-    // Columns: nobody, agent, owner, another owner, manager, compliance, admin.
-    let matrix = [
-        (Method::GET, "plans".to_owned(), json!({}), [401, 200, 200, 200, 200, 200, 403]),
-        (Method::POST, "plans".to_owned(), json!({}), [401, 422, 403, 403, 403, 403, 403]),
-        (Method::GET, of_plan(""), json!({}), [401, 200, 200, 404, 200, 200, 404]),
-        (Method::GET, of_plan("/manifest"), json!({}), [401, 200, 200, 404, 200, 200, 404]),
-        (Method::GET, of_plan("/provenance"), json!({}), [401, 200, 200, 404, 200, 200, 404]),
-        (Method::GET, of_plan("/review"), json!({}), [401, 403, 200, 404, 200, 200, 403]),
-        (
-            Method::GET,
-            format!("receipts?plan={}", plan.text("/id")),
-            json!({}),
-            [401, 200, 200, 404, 200, 200, 404],
-        ),
-        (Method::POST, of_plan("/decisions"), wrong.clone(), [401, 403, 409, 404, 403, 403, 403]),
-        (
-            Method::POST,
-            of_plan("/revisions"),
-            json!({"digest": wrong["digest"]}),
-            [401, 403, 409, 404, 403, 403, 403],
-        ),
-        (
-            Method::POST,
-            of_plan("/reassign"),
-            json!({"to": "pe_0", "reason": "Away"}),
-            [401, 403, 403, 403, 422, 403, 403],
-        ),
-        (Method::POST, of_plan("/reveal"), json!({"reason": "Why"}), [401, 403, 422, 404, 422, 200, 403]),
-        (Method::POST, of_plan("/stop"), blank.clone(), [401, 422, 422, 422, 422, 403, 422]),
-        (Method::POST, of_plan("/acknowledge"), json!({}), [401, 403, 200, 404, 200, 403, 403]),
-        (
-            Method::POST,
-            of_plan("/settle"),
-            json!({"outcome": "happened", "reason": "Looked"}),
-            [401, 403, 403, 403, 409, 403, 403],
-        ),
-        (Method::POST, of_plan("/undo"), json!({}), [401, 403, 409, 404, 403, 403, 403]),
-        (Method::POST, of_plan("/rest"), json!({}), [401, 403, 409, 404, 403, 403, 403]),
-        (Method::POST, of_plan("/submit"), json!({}), [401, 200, 403, 403, 403, 403, 403]),
-        (Method::POST, of_plan("/steps"), note(), [401, 409, 403, 403, 403, 403, 403]),
-        (Method::GET, "inbox".to_owned(), json!({}), [401, 403, 200, 200, 200, 403, 403]),
-        (Method::GET, "directory".to_owned(), json!({}), [401, 403, 403, 403, 200, 403, 200]),
-        (Method::POST, "stop".to_owned(), blank.clone(), [401, 403, 403, 403, 422, 403, 422]),
-        (Method::DELETE, "stop".to_owned(), blank.clone(), [401, 403, 403, 403, 422, 403, 422]),
-        (Method::POST, "agents/renewals-agent/stop".to_owned(), blank, [401, 403, 403, 403, 422, 403, 422]),
-        (
-            Method::PUT,
-            "agents/nobody/grant".to_owned(),
-            json!({"operations": []}),
-            [401, 403, 403, 403, 403, 403, 404],
-        ),
-        (
-            Method::PUT,
-            "agents/nobody/delegation".to_owned(),
-            json!({"email": "a@b"}),
-            [401, 403, 403, 403, 403, 403, 404],
-        ),
-        (
-            Method::PUT,
-            "members".to_owned(),
-            json!({"email": "a@b", "role": "admin"}),
-            [401, 403, 403, 403, 403, 403, 422],
-        ),
-    ];
-    for (method, path, body, expected) in matrix {
-        let mut statuses = Vec::new();
-        for client in &clients {
-            statuses.push(client.raw(method.clone(), &path, body.to_string()).await.status);
-        }
-        assert_eq!(statuses, expected, "{method} {path}");
-    }
-    let stranger = &clients[3];
+    let stranger = world.person("second_owner").await;
     stranger.act(&plan, "stop", json!({"reason": "Not mine"})).await.refused(404, "no_such_resource");
     stranger.look(&plan, "/events").await.refused(404, "no_such_resource");
     assert!(
@@ -167,7 +88,9 @@ async fn each_role_reaches_only_what_it_should() {
             && stranger.get("receipts").await.ok().list("/items").is_empty()
     );
     assert!(
-        clients[6]
+        world
+            .person("admin")
+            .await
             .get("receipts")
             .await
             .ok()

@@ -25,6 +25,7 @@ mod proof;
 mod receipt_filters;
 mod refusals;
 mod revisions;
+mod roles;
 mod running;
 mod support;
 mod undo;

@@ -104,6 +104,11 @@ impl Client {
         }
     }
 
+    /// It does not wait for the body, which may be an endless stream.
+    pub async fn status(&self, method: Method, path: &str, body: String) -> u16 {
+        self.request(method, path).body(body).send().await.unwrap().status().as_u16()
+    }
+
     pub async fn get(&self, path: &str) -> Reply {
         self.raw(Method::GET, path, "").await
     }
