@@ -65,3 +65,5 @@ CREATE TABLE retention (
 -- The retention period has erased all of the plan's values.
 ALTER TABLE plans ADD COLUMN is_emptied BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX plans_with_values ON plans (workspace, created_at, number) WHERE is_emptied = 0;
+
+CREATE INDEX request_keys_by_plan ON request_keys (plan);

@@ -9,7 +9,7 @@ use super::{Page, PlanRow, ReceiptView, Shown};
 use crate::{
     address::Address,
     digest::Digest,
-    ids::{AgentId, OperationName, PersonId, PlanId, StepId, TargetId},
+    ids::{AgentId, OperationName, PersonId, PlanId, StepId, TargetId, WorkspaceId},
     proof::{bundle::Decided, merkle::Hash},
     time::Timestamp,
     vocabulary::{NodeKind, PlanState, StepStatus},
@@ -33,6 +33,24 @@ pub struct Consistency {
     pub from: u64,
     pub to: u64,
     pub path: Vec<Hash>,
+}
+
+/// A webhook's body.
+#[derive(Serialize, JsonSchema)]
+pub struct CheckpointSigned {
+    /// `checkpoint.signed`.
+    pub r#type: &'static str,
+    pub timestamp: Timestamp,
+    pub data: SignedTree,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SignedTree {
+    pub workspace: WorkspaceId,
+    /// How many receipts it covers.
+    pub size: u64,
+    /// The signed note.
+    pub checkpoint: String,
 }
 
 /// An audit bundle's contents, for reading and printing.

@@ -8,7 +8,11 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::Response,
 };
-use contract::{json::Object, problem::ProblemDocument, view::PlanEnded};
+use contract::{
+    json::Object,
+    problem::ProblemDocument,
+    view::{CheckpointSigned, PlanEnded},
+};
 use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Value, json};
 use tower_sessions::Session;
@@ -69,16 +73,22 @@ fn document() -> Value {
         "description": "An RFC 9457 problem document",
         "content": {"application/problem+json": {"schema": answers.subschema_for::<ProblemDocument>()}},
     });
-    let webhook = json!({
-        "summary": "A plan has ended. Signed as Standard Webhooks lays down",
-        "requestBody": {"content": {"application/json": {"schema": answers.subschema_for::<PlanEnded>()}}},
-        "responses": {"2XX": {"description": "Delivered. After anything else, it is sent again"}},
+    let webhook = |summary: &str, schema| {
+        json!({"post": {
+            "summary": format!("{summary}. Signed as Standard Webhooks lays down"),
+            "requestBody": {"content": {"application/json": {"schema": schema}}},
+            "responses": {"2XX": {"description": "Delivered. After anything else, it is sent again"}},
+        }})
+    };
+    let webhooks = json!({
+        "planEnded": webhook("A plan has ended", answers.subschema_for::<PlanEnded>()),
+        "checkpointSigned": webhook("The receipts have grown", answers.subschema_for::<CheckpointSigned>()),
     });
     json!({
         "openapi": "3.1.0",
         "info": {"title": "Countersign", "version": env!("CARGO_PKG_VERSION"), "description": env!("CARGO_PKG_DESCRIPTION")},
         "paths": paths,
-        "webhooks": {"planEnded": {"post": webhook}},
+        "webhooks": webhooks,
         "components": {
             "schemas": answers.take_definitions(true),
             "responses": {"Problem": problem},

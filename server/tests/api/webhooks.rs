@@ -28,6 +28,7 @@ impl Arrival {
 
 pub struct Receiver {
     pub url: String,
+    checkpoints: bool,
     arrivals: mpsc::UnboundedReceiver<Arrival>,
 }
 
@@ -46,7 +47,7 @@ impl Receiver {
             async move { take(headers, text).await }
         });
         tokio::spawn(axum::serve(listener, Router::new().route("/hook", route)).into_future());
-        Self { url, arrivals }
+        Self { url, checkpoints: false, arrivals }
     }
 
     pub async fn next(&mut self) -> Arrival {
@@ -67,7 +68,10 @@ impl Receiver {
 
 async fn subscribe(world: &World, receivers: &[&Receiver]) {
     let entry = |(number, receiver): (usize, &&Receiver)| {
-        format!("webhooks.hook{number} = {{ url = '{}', secret_env = 'HOOK' }}\n", receiver.url)
+        let Receiver { url, checkpoints, .. } = receiver;
+        format!(
+            "webhooks.hook{number} = {{ url = '{url}', secret_env = 'HOOK', checkpoints = {checkpoints} }}\n"
+        )
     };
     let settings: String = receivers.iter().enumerate().map(entry).collect();
     world.configure(&[], &settings, |_| Some(format!("{NEW_SECRET} {OLD_SECRET}"))).await;
@@ -164,5 +168,24 @@ async fn a_silent_receiver_holds_up_no_other_and_one_that_is_gone_is_left_alone(
     subscribe(&world, &[&gone]).await;
     for _ in 0..4 {
         gone.next().await.answer(200);
+    }
+}
+
+#[tokio::test]
+async fn a_checkpoint_goes_out_when_the_log_has_grown_and_later_proves_it_whole() {
+    let (world, mut receiver) =
+        (World::new().await, Receiver { checkpoints: true, ..Receiver::start().await });
+    subscribe(&world, &[&receiver]).await;
+    let auditor = Auditor::of(&world).await;
+    for account in ["harbor", "juniper"] {
+        let waiting = world.agent.propose(plan([task("task", account)])).await;
+        world.pass("11m");
+        let sent = receiver.next().await.answer(204);
+        assert_eq!(
+            (sent.text("/type"), &sent["data"]["size"]),
+            ("checkpoint.signed", &waiting["last_receipt"])
+        );
+        auditor.save("kept", sent.text("/data/checkpoint"));
+        auditor.finds_the_log_whole().await;
     }
 }

@@ -3,6 +3,7 @@
 //! An [`Outlet`] is a destination that the operator has set up. To send something new, add to [`letters`];
 //! to reach a new kind of destination, add a variant to [`Outlet`]. Storage and retries stay as they are.
 
+mod checkpoints;
 mod courier;
 mod ending;
 pub(crate) mod notices;

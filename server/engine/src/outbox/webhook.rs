@@ -1,6 +1,6 @@
 //! Standard Webhooks: a POST, signed with HMAC-SHA256.
 
-use std::time::Duration;
+use std::{sync::atomic::AtomicU64, time::Duration};
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use contract::time::{Span, Timestamp};
@@ -21,6 +21,9 @@ pub struct WebhookEntry {
     pub url: String,
     /// The variable that holds the secret. While one is being replaced, it holds both, with a space between.
     pub secret_env: String,
+    /// Also send it signed checkpoints.
+    #[serde(default)]
+    pub checkpoints: bool,
 }
 
 /// An address that takes JSON.
@@ -32,6 +35,8 @@ pub(super) struct Receiver {
 pub(super) struct Webhook {
     receiver: Receiver,
     keys: Vec<Hmac<Sha256>>,
+    /// If it takes checkpoints, the size of the last one that this process queued for it.
+    pub checkpoint_size: Option<AtomicU64>,
 }
 
 fn key(secret: &str) -> Option<Hmac<Sha256>> {
@@ -52,7 +57,7 @@ impl Webhook {
                 entry.secret_env
             )
         })?;
-        Ok(Self { receiver, keys })
+        Ok(Self { receiver, keys, checkpoint_size: entry.checkpoints.then(AtomicU64::default) })
     }
 
     fn signature(&self, id: &str, seconds: i64, body: &str) -> String {
@@ -124,7 +129,7 @@ mod tests {
     use super::*;
 
     fn webhook(url: &str, secret: &str) -> Result<Webhook, String> {
-        let entry = WebhookEntry { url: url.to_owned(), secret_env: "HOOK".to_owned() };
+        let entry = WebhookEntry { url: url.to_owned(), secret_env: "HOOK".to_owned(), checkpoints: false };
         Webhook::new(&entry, |_| Some(secret.to_owned()))
     }
 

@@ -5,7 +5,7 @@ use contract::{
     manifest::Node,
     receipt::{About, Event, Export},
     vault::Sensitivity,
-    view::{Concern, ConcernedStep, PersonalData, Shown},
+    view::{Concern, ConcernedStep, Kept, PersonalData, Shown},
     vocabulary::Role,
 };
 use schemars::JsonSchema;
@@ -108,7 +108,9 @@ impl Engine {
         for id in page.items {
             let plan = self.load_plan(&mut db, workspace, &id).await?;
             let values = values_for(&mut db, caller, &plan).await?;
-            let kept_because = kept_because(&mut db, &plan).await?.filter(|_| !is_export);
+            // An erasure ends a bench itself.
+            let stands = |why: &Kept| !is_export && (*why == Kept::OnHold || !plan.progress.is_bench);
+            let kept_because = kept_because(&mut db, &plan).await?.filter(stands);
             let footprint = Footprint::of(&address, &plan, &values);
             let mut steps = Vec::new();
             if let Some(sealed) = &plan.manifest {

@@ -75,7 +75,7 @@ impl Engine {
     }
 
     /// Signs the tree as it stands, if that only adds to the one that was signed last.
-    async fn sign(&self, workspace: &WorkspaceId) -> Result<Checkpoint> {
+    pub(crate) async fn sign(&self, workspace: &WorkspaceId) -> Result<Checkpoint> {
         let turn = self.signer()?.turn(workspace).await?;
         let mut db = self.store.read().await?;
         let head = head(&mut db, workspace).await?;

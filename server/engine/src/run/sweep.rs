@@ -74,6 +74,9 @@ impl Engine {
             let mut ledger = Ledger::open(self, &workspace).await?;
             exposures::forget_expired(&mut ledger).await?;
             ledger.commit().await?;
+            if let Err(error) = self.send_checkpoint(&workspace).await {
+                tracing::error!(%workspace, %error, "could not send a checkpoint");
+            }
         }
         Ok(())
     }
