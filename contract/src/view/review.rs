@@ -50,6 +50,7 @@ pub struct Review {
     pub receipts: Vec<ReceiptView>,
     /// Whether there are older ones.
     pub more_receipts: bool,
+    pub has_erased_values: bool,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]

@@ -71,7 +71,7 @@ test("compliance traces an email to its approver, erases its recipient, and prov
   await (await giveReason(page, "Erase…", "Erase for good")).click();
   await expect(page.getByRole("status")).toContainText("from 1 plan");
   await owner.reload();
-  await expect(owner.locator("main")).toContainText("Erased");
+  await expect(owner.locator("main")).toContainText("have been erased");
   expect(await owner.content()).not.toContain(BUYER);
 
   await page.goto(plan.review_url);

@@ -60,6 +60,7 @@ pub fn render(shell: &Shell, review: &Review, options: &Options) -> String {
             {summary::heading(review)}
             {(offers_demo && options.was_made_stale).then(demo::confirmation)}
             {outcome::notice(review)}
+            {outcome::erased(review)}
             {history::revision(review)}
             {history::origin(review)}
             <div id="review" class="review">

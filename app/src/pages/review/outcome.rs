@@ -13,6 +13,14 @@ use crate::{
     words::Tone,
 };
 
+pub fn erased(review: &Review) -> Option<AnyView> {
+    let text =
+        "Text, names or addresses of this plan have been erased, so it can no longer be edited or undone.";
+    review
+        .has_erased_values
+        .then(|| view! { <div id="erased" class="notice wide neutral"><p>{text}</p></div> }.into_any())
+}
+
 pub fn notice(review: &Review) -> Option<AnyView> {
     let plan = &review.plan;
     let plain = |text: &'static str| view! { <p>{text}</p> }.into_any();

@@ -95,6 +95,7 @@ impl Engine {
             alike: Vec::new(),
             reassign_to: Vec::new(),
             more_receipts: receipts.next.is_some(),
+            has_erased_values: plan.progress.has_erased_values,
             receipts: receipts.items,
         };
         let values = super::values_for(&mut db, caller, &plan).await?;
