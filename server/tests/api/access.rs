@@ -132,10 +132,13 @@ async fn no_file_holds_a_token_a_password_or_a_cookie() {
         .get("plans")
         .await
         .refused(401, "unauthenticated");
-    let stored: Vec<u8> = std::fs::read_dir(world.folder.path())
-        .unwrap()
-        .flat_map(|file| std::fs::read(file.unwrap().path()).unwrap())
-        .collect();
+    let (mut stored, mut paths) = (Vec::new(), vec![world.folder.path().to_owned()]);
+    while let Some(path) = paths.pop() {
+        match std::fs::read_dir(&path) {
+            Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => stored.extend(std::fs::read(path).unwrap()),
+        }
+    }
     let stored = String::from_utf8_lossy(&stored);
     let cookie = world.owner.headers["cookie"].to_str().unwrap().split_once('=').unwrap().1;
     for secret in [&world.demo.access.agent_token, &world.demo.access.people["owner"].password, cookie] {

@@ -87,7 +87,7 @@ async fn later_checkpoints_extend_earlier_ones_and_a_rolled_back_database_gets_n
     let mut world = World::new().await;
     let key: VerifierKey = world.agent.get("checkpoint/key").await.text.trim().parse().unwrap();
     let old = key.open(&world.agent.get("checkpoint").await.text).unwrap();
-    let backup = "CREATE TABLE backup AS SELECT last_receipt, tree_edge FROM workspaces";
+    let backup = "CREATE TABLE backup AS SELECT last_receipt, tree_edge FROM workspaces WHERE id = 'acme'";
     sqlx::raw_sql(backup).execute(&mut world.open_database().await).await.unwrap();
     world.completed(renewal()).await;
     world = world.restart("1s").await;
@@ -104,9 +104,11 @@ async fn later_checkpoints_extend_earlier_ones_and_a_rolled_back_database_gets_n
         Some(_) => "DROP TRIGGER receipts_are_append_only ON receipts",
         None => "DROP TRIGGER receipts_are_not_deleted",
     };
-    let roll_back = "DELETE FROM receipts WHERE number > (SELECT last_receipt FROM backup); DELETE FROM plans;
-        DELETE FROM reviewers; DELETE FROM approved_receipts;
-        UPDATE workspaces SET last_receipt = (SELECT last_receipt FROM backup), tree_edge = (SELECT tree_edge FROM backup)";
+    let roll_back = "DELETE FROM receipts WHERE workspace = 'acme' AND number > (SELECT last_receipt FROM backup);
+        DELETE FROM plans; DELETE FROM reviewers; DELETE FROM approved_receipts; DELETE FROM disclosures;
+        DELETE FROM disclosure_facets; DELETE FROM disclosure_recipients;
+        UPDATE workspaces SET last_receipt = (SELECT last_receipt FROM backup), tree_edge = (SELECT tree_edge FROM backup)
+        WHERE id = 'acme'";
     for statement in [unguard, roll_back] {
         sqlx::raw_sql(statement).execute(&mut world.open_database().await).await.unwrap();
     }
