@@ -107,8 +107,12 @@ impl Listing<'_> {
         more_columns: &'static str,
         read: impl Fn(&mut Row) -> Result<T>,
     ) -> Result<Found<T>> {
-        let before = self.before.unwrap_or(u64::MAX);
-        let start = |select: Sql| from(select).then_all(["AND", order]).then("< ?", args![before]);
+        // A bound that is not needed is left out, since it can draw a planner to the wrong index.
+        let bounded = |select: Sql, comparison, bound: Option<u64>| match bound {
+            Some(bound) => select.then_all(["AND", order]).then(comparison, args![bound]),
+            None => select,
+        };
+        let start = |select: Sql| bounded(from(select), "< ?", self.before);
         let newest_first = ["ORDER BY", order, "DESC"];
         let mut floor = None;
         if *self.filter != PlanFilter::default() {
@@ -119,7 +123,7 @@ impl Listing<'_> {
                 .await?;
         }
         let select = start(sql(COLUMNS, args![]).then_all([more_columns, ",", order]));
-        let select = select.then_all(["AND", order]).then(">= ?", args![floor.unwrap_or(0_u64)]);
+        let select = bounded(select, ">= ?", floor);
         let select = narrowed(self.scope.restrict(select), self.filter).then_all(newest_first);
         let select = select.then("LIMIT ?", args![self.limit + 1]);
         let mut rows = select.all(db, |row| Ok((read(row)?, row.number::<u64>()?))).await?;
