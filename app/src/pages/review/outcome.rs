@@ -29,8 +29,8 @@ pub fn notice(review: &Review) -> Option<AnyView> {
         PlanState::AwaitingApproval | PlanState::Running => return None,
         PlanState::Draft => (
             Tone::Neutral,
-            "The agent is still writing this plan.".into(),
-            plain("Its values and consequences are shown, and it can be approved, once it is submitted."),
+            "The agent is still preparing this.".into(),
+            plain("Nothing has been changed or sent. What it submits is shown in full, and can then be approved."),
         ),
         PlanState::Forbidden => (
             Tone::Danger,
