@@ -77,3 +77,11 @@ async fn the_inbox_stream_shows_an_owner_only_their_plans_and_ends_with_the_sign
     world.agent.propose(plan([task("task", "harbor")])).await;
     assert_eq!(stream.rest().await, []);
 }
+
+#[tokio::test]
+async fn asking_for_every_event_gives_an_owner_none_that_the_list_of_receipts_withholds() {
+    let world = World::new().await;
+    let plan = world.agent.propose(renewal()).await;
+    let (_, first) = world.owner.stream("events?all=true").await.next().await.unwrap();
+    assert_eq!(first["plan"], plan["id"]);
+}

@@ -30,7 +30,9 @@ pub fn notice(review: &Review) -> Option<AnyView> {
         PlanState::Draft => (
             Tone::Neutral,
             "The agent is still preparing this.".into(),
-            plain("Nothing has been changed or sent. What it submits is shown in full, and can then be approved."),
+            plain(
+                "Nothing has been changed or sent. What it submits is shown in full, and can then be approved.",
+            ),
         ),
         PlanState::Forbidden => (
             Tone::Danger,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use contract::{ids::PlanId, receipt::Event, view::ReceiptView};
+use contract::{ids::PlanId, receipt::Event, view::ReceiptView, vocabulary::Role};
 use tokio::sync::watch;
 
 use crate::{
@@ -20,11 +20,6 @@ const BATCH: u32 = 200;
 
 /// The events that change an inbox, a list of plans or a page's banner.
 const HEADLINES: &[Event] = &[
-    Event::MemberChanged,
-    Event::AuthorityChanged,
-    Event::PasswordChosen,
-    Event::PolicyChanged,
-    Event::TemplateChanged,
     Event::Settled,
     Event::Followed,
     Event::Checked,
@@ -62,7 +57,8 @@ impl Engine {
             engine: self.clone(),
             plan,
             cursor: after,
-            events: HEADLINES,
+            // An admin sees no plans, and every other receipt changes their pages.
+            events: if caller.role() == Some(Role::Admin) { &[] } else { HEADLINES },
             signal: self.signals.listen(topic),
         }
     }
@@ -104,7 +100,10 @@ impl Feed {
                 let selection = Selection::Workspace {
                     id: &caller.workspace,
                     plans: caller.scope(),
-                    and_its_own: caller.role().is_some(),
+                    // Everybody hears of an emergency stop, but an owner of nothing else that concerns no plan.
+                    and_its_own: caller
+                        .role()
+                        .is_some_and(|role| role != Role::Owner || !self.events.is_empty()),
                 };
                 (selection, self.events, workspace.map_or(0, |workspace| workspace.last_receipt), false)
             }
