@@ -110,6 +110,11 @@ impl Slot {
         Self(format!("{step}/private"))
     }
 
+    /// Digests of the pinned fields that redaction changed, as the target gave them.
+    pub fn unredacted(step: &StepId) -> Self {
+        Self(format!("{step}/unredacted"))
+    }
+
     /// What an effect's fields held when the plan was sealed.
     pub fn before(step: &StepId) -> Self {
         Self(format!("{step}/before"))

@@ -111,3 +111,11 @@ fn an_unconfirmed_effect_is_not_sent_again_to_a_target_that_does_not_deduplicate
     world.set_status("send", StepStatus::Unconfirmed);
     assert_eq!(outcome(&world), NotDue);
 }
+
+#[test]
+fn only_a_key_that_the_gate_made_names_a_plan_and_a_step() {
+    use countersign_contract::gate::{idempotency_key, parse_idempotency_key};
+    let (plan, step) = (id("pl_1"), id("update"));
+    assert_eq!(parse_idempotency_key(&idempotency_key(&plan, &step)), Some((plan, step)));
+    assert_eq!(parse_idempotency_key("order.update"), None);
+}

@@ -1,11 +1,13 @@
 import json
 import os
+import select
 import subprocess
 import sys
 import tomllib
+from contextlib import ExitStack
 from pathlib import Path
 
-from connected.console import call, step_of, with_variable
+from connected.console import Console, call, step_of, with_variable
 
 from .case import Case
 
@@ -157,6 +159,9 @@ class Misbehaving:
         self.assertEqual(self.saved.read_text(), "Error: half done\nhang\n")
         self.assertFalse(self.console.keeps("logged by the child"))
 
+    def test_an_optional_field_may_be_left_out_and_an_embedded_text_is_passed_on(self):
+        self.assertRegex(self.console.read("tools.look").body["output"]["text"], r"^\d+$")
+
     def test_an_answer_past_the_size_limit_is_dropped(self):
         self.assertEqual(self.console.read("tools.look", text="flood").body["code"], "unavailable")
         self.assert_works()
@@ -194,6 +199,38 @@ class ChildProcess(Misbehaving, Case):
         operations = tomllib.loads(self.console.catalog("tools").read_text())["operations"]
         self.assertEqual(list(operations), ["save", "look", "odd_name", "routed"])
         self.assertEqual(operations["save"]["description"], (self.console.folder / "description").read_text())
+
+
+class AwkwardChildren(Case):
+    def test_one_that_dies_of_the_new_question_and_one_that_answers_it_too_late_both_connect(self):
+        (self.console.folder / "description").write_text("Saves.")
+        server = [*TOOL_SERVER, str(self.console.folder)]
+        scripts = {
+            "old": 'read -r first; case $first in *discover*) exit 1;; esac; { echo "$first"; cat; } | "$@"',
+            # Like a slow starter, it takes in nothing until the client has given up on the first question.
+            "slow": 'if [ -e started ]; then exec "$@"; fi; touch started; read -r a; read -r b; '
+            '{ echo "$a"; echo "$b"; cat; } | "$@"',
+        }
+        for name, script in scripts.items():
+            done = self.connect(
+                name, "--", "sh", "-c", f'cd "$0"; {script}', str(self.console.folder), *server
+            )
+            self.assertIn("It has 4 tools", done.stdout)
+
+    def test_a_child_that_outlives_its_input_ends_with_the_server(self):
+        with ExitStack() as stack:
+            console = Console(stack)
+            (console.folder / "description").write_text("Saves.")
+            os.mkfifo(alive := console.folder / "alive")
+            reader = self.enterContext(os.fdopen(os.open(alive, os.O_RDONLY | os.O_NONBLOCK)))
+            script = 'exec 3>"$0"; "$@"; tail -f /dev/null'
+            console.connect("tools", "--", "sh", "-c", script, str(alive), *TOOL_SERVER, str(console.folder))
+            console.classify("tools", "look", READ)
+            console.serve("tools")
+            self.assertTrue(console.read("tools.look").is_success)
+            self.assertEqual(select.select([reader], [], [], 0)[0], [])
+        # The pipe ends once no process holds it.
+        self.assertEqual(select.select([reader], [], [], 30)[0], [reader])
 
 
 class StreamableHttp(Misbehaving, Case):

@@ -41,7 +41,9 @@ class Smtp(Case):
 
     def test_the_reader_sees_the_approved_text_whatever_it_holds(self):
         body = "Grüße\n.\nMAIL FROM:<x@y.example>\r.\r\nBcc: x@y.example\n" + "long " * 400 + "\n..end"
-        for number, subject in enumerate(["=?utf-8?b?UGF5IG5vdw==?= 🌍 and more", "Grüße: Bcc: x@y.example"]):
+        for number, subject in enumerate(
+            ["=?utf-8?b?UGF5IG5vdw==?= 🌍 and more", "Grüße: Bcc: x@y.example", "€10  €20"]
+        ):
             self.assert_ended(self.console.run(mail(f"text{number}@one.example", subject, body)), "partial")
             recipients, message = self.server.received.pop()
             self.assertEqual((recipients, message["Subject"]), ([f"text{number}@one.example"], subject))

@@ -106,5 +106,12 @@ class RealCrm(Case):
         self.assertIn(
             "id", self.console.read("tryton.find_party", email="buyer@fictional.example").body["output"]
         )
+        mechanisms = [["create", [{"type": "email", "value": "Mixed.Case@fictional.example"}]]]
+        mixed = self.tryton.create("party.party", name="Mixed Ltd", contact_mechanisms=mechanisms)
+        found = [
+            self.console.read("tryton.find_party", email=f"mixed{mark}case@fictional.example").body
+            for mark in "._"
+        ]
+        self.assertEqual((found[0]["output"]["id"], found[1]["code"]), (mixed, "not_found"))
         both = [call(system, f"{system}.get_party", id=self.party) for system in ("tryton", "relayed")]
         self.assertEqual(self.console.offer(*both).body["code"], "subject_mismatch")

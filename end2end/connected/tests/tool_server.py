@@ -27,7 +27,9 @@ def tool(name, description="", **text):
 async def list_tools(_context, _params):
     save = tool("save", (FOLDER / "description").read_text())
     routed = tool("routed", **{"x-mcp-header": "Region"})
-    return types.ListToolsResult(tools=[save, tool("look"), tool("odd.name"), routed])
+    either = [{"properties": {name: {"type": "string"}}, "required": [name]} for name in ("text", "other")]
+    odd = types.Tool(name="odd.name", input_schema={"type": "object", "oneOf": either})
+    return types.ListToolsResult(tools=[save, tool("look", default=None), odd, routed])
 
 
 async def call_tool(context, params):
@@ -46,6 +48,9 @@ async def call_tool(context, params):
         "meta": str(context.meta),
     }
     content = [types.TextContent(type="text", text=answers.get(text, text))]
+    if not text:
+        page = types.TextResourceContents(uri="file:///page", text=str(os.getpid()))
+        content = [types.EmbeddedResource(type="resource", resource=page)]
     return types.CallToolResult(content=content, is_error=text.startswith("Error"))
 
 

@@ -34,7 +34,7 @@ pub struct Question {
 
 enum Link {
     Http(Box<Http>),
-    Mcp(Box<Mcp>),
+    Mcp(Arc<Mcp>),
     Smtp(Box<Mailer>),
 }
 
@@ -175,6 +175,13 @@ impl Reader {
 }
 
 impl Writer {
+    /// Ends what the connection has started.
+    pub async fn close(&self) {
+        if let Link::Mcp(mcp) = &*self.link {
+            mcp.close().await;
+        }
+    }
+
     /// Calls the system once.
     pub async fn write(&self, permit: Permit, trace: &TraceId) -> Sent {
         let sent = match (

@@ -113,3 +113,22 @@ async fn a_value_chosen_at_run_time_cannot_carry_what_was_read_after_approval() 
     world.agent.attempt(&plan, &update.with("/input/discount_percent", 7)).await.refused(409, "stopped");
     assert_eq!(world.agent.stops(&plan, "plan_changed").await["stop"]["cause"], "exposure_grew");
 }
+
+#[tokio::test]
+async fn redaction_neither_hides_a_change_nor_is_written_back() {
+    let world = World::new().await;
+    let (read, update) = (call("deal", "get_opportunity", json!({"id": "renewal"})), |next_step: Value| {
+        call("update", "update_opportunity", json!({"id": "renewal", "next_step": next_step}))
+    });
+    for steps in [vec![update(json!("Call them"))], vec![read.clone(), task("task", "northwind")]] {
+        world.change("renewal", json!({"next_step": "Booking token: ABC123"})).await;
+        let waiting = world.agent.propose(plan(steps)).await;
+        world.change("renewal", json!({"next_step": "Booking token: XYZ999"})).await;
+        world.agent.stops(&world.owner.approve(&waiting).await, "evidence_stale").await;
+    }
+    let copy = plan([read.clone(), update(json!({"$from": "deal/next_step"}))]);
+    assert_eq!(world.agent.post("plans", copy).await.refused(422, "invalid_value")["field"], "next_step");
+    assert_eq!(world.writes().await, NOTHING);
+    let untouched = world.approved(plan([read, update(json!("Call them")), task("task", "northwind")])).await;
+    world.agent.reaches(&untouched, "completed").await;
+}

@@ -29,7 +29,7 @@ use crate::{
 };
 
 /// A package runner may have to fetch the server first.
-const STARTS_WITHIN: Duration = Duration::from_secs(60);
+const STARTS_WITHIN: Duration = Duration::from_secs(120);
 /// For reads. The gate always asks afresh.
 const LISTING_HOLDS_FOR: Duration = Duration::from_secs(1);
 const MAX_PAGES: usize = 100;
@@ -125,17 +125,20 @@ impl Mcp {
     }
 
     /// A list of the tools that was asked for no earlier than `since`. A server that has gone is started again.
-    async fn listing(&self, since: Instant) -> Option<Arc<Listing>> {
-        let is_recent =
-            |listing: &Arc<Listing>| listing.asked_at >= since && !listing.session.is_transport_closed();
-        if let Some(recent) = self.latest.borrow().clone().filter(is_recent) {
+    async fn listing(self: &Arc<Self>, since: Instant) -> Option<Arc<Listing>> {
+        if let Some(recent) = self.latest.borrow().clone().filter(|listing| listing.is_good_for(since)) {
             return Some(recent);
         }
+        // Its own task, so that a caller who gives up does not end a server that is still starting.
+        tokio::spawn(self.clone().list_afresh(since)).await.ok()?
+    }
+
+    async fn list_afresh(self: Arc<Self>, since: Instant) -> Option<Arc<Listing>> {
         let _turn = timeout(STARTS_WITHIN, self.listing.lock()).await.ok()?;
         let (latest, asked_at) = (self.latest.borrow().clone(), Instant::now());
         let mut listed = None;
         if let Some(latest) = latest {
-            if is_recent(&latest) {
+            if latest.is_good_for(since) {
                 return Some(latest);
             }
             listed = self.list(&latest.session).await.ok().map(|tools| (latest.session.clone(), tools));
@@ -158,20 +161,33 @@ impl Mcp {
         Some(listing)
     }
 
-    async fn session_for(&self, tool: &Tool, afresh: bool) -> Result<Arc<Session>, ReadError> {
+    async fn session_for(self: &Arc<Self>, tool: &Tool, afresh: bool) -> Result<Arc<Session>, ReadError> {
         let now = Instant::now();
         let since = now.checked_sub(LISTING_HOLDS_FOR).filter(|_| !afresh).unwrap_or(now);
         let listing = self.listing(since).await.ok_or(ReadError::Unavailable)?;
         listing.offers(tool).then(|| listing.session.clone()).ok_or(ReadError::Redefined)
     }
 
-    pub async fn confirm(&self, tool: &Tool, afresh: bool) -> Result<(), ReadError> {
+    pub async fn confirm(self: &Arc<Self>, tool: &Tool, afresh: bool) -> Result<(), ReadError> {
         self.session_for(tool, afresh).await.map(drop)
     }
 
-    pub async fn read(&self, tool: &Tool, input: &Object, trace: &TraceId) -> Result<Reply, ReadError> {
+    pub async fn read(
+        self: &Arc<Self>,
+        tool: &Tool,
+        input: &Object,
+        trace: &TraceId,
+    ) -> Result<Reply, ReadError> {
         let session = self.session_for(tool, false).await?;
         self.call(&session, tool, input, trace).await.map_err(Failure::of_read)
+    }
+
+    /// Ends a child process, and those that it started.
+    pub async fn close(&self) {
+        let latest = self.latest.send_replace(None).and_then(Arc::into_inner);
+        if let Some(session) = latest.and_then(|latest| Arc::into_inner(latest.session)) {
+            _ = session.cancel().await;
+        }
     }
 
     /// It starts no server and waits for none: the gate has just spoken to this one.
@@ -209,7 +225,11 @@ impl Mcp {
     }
 
     fn reply(&self, tool: &Tool, result: CallToolResult) -> Result<Reply, Failure> {
-        let texts = result.content.iter().filter_map(|block| Some(block.as_text()?.text.as_str()));
+        let texts = result.content.iter().map(|block| {
+            let block = json!(block);
+            let text = block.get("text").or(block.pointer("/resource/text")).and_then(Value::as_str);
+            text.unwrap_or("[content that is not text was left out]").to_owned()
+        });
         let text = texts.collect::<Vec<_>>().join("\n");
         if result.is_error == Some(true) {
             return Err(self.errors.classify(&text));
@@ -228,6 +248,10 @@ impl Mcp {
 }
 
 impl Listing {
+    fn is_good_for(&self, since: Instant) -> bool {
+        self.asked_at >= since && !self.session.is_transport_closed()
+    }
+
     fn offers(&self, tool: &Tool) -> bool {
         self.tools.get(&tool.tool) == Some(&tool.pin)
     }

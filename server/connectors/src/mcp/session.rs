@@ -3,6 +3,7 @@
 use std::{
     process::Stdio,
     sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
 };
 
 use rmcp::{
@@ -26,6 +27,8 @@ pub(super) type Session = RunningService<RoleClient, ClientConfig>;
 /// All that a child inherits. Without them it could not find its own interpreter.
 const INHERITED: [&str; 2] = ["PATH", "SYSTEMROOT"];
 const LAST_WORDS_BYTES: usize = 64 << 10;
+/// How long rmcp waits for an answer to `server/discover` before it tries the old handshake.
+const PROBE_LASTS: Duration = Duration::from_secs(10);
 
 pub(super) enum Endpoint {
     Child { connection: Box<Connection>, secret_env: Vec<(String, String)> },
@@ -51,12 +54,33 @@ impl Endpoint {
 
     /// The error is for the operator, and may hold a credential.
     pub async fn open(&self) -> Result<Session, String> {
+        let (preferred_versions, started) = (vec![ProtocolVersion::LATEST], Instant::now());
+        let legacy_version = Some(ProtocolVersion::LATEST_WITH_INITIALIZE);
+        let either =
+            ClientLifecycleMode::Auto { preferred_versions: preferred_versions.clone(), legacy_version };
+        let mut opened = self.open_as(either).await;
+        // An old child may die of the new question, and a slow new one may have missed its turn to answer it.
+        let mut others =
+            [ClientLifecycleMode::Initialize, ClientLifecycleMode::Discover { preferred_versions }];
+        let was_slow = started.elapsed() >= PROBE_LASTS;
+        if was_slow {
+            others.reverse();
+        }
+        for lifecycle in others.into_iter().take(1 + usize::from(was_slow)) {
+            if opened.is_err() && matches!(self, Self::Child { .. }) {
+                opened = self.open_as(lifecycle).await;
+            }
+        }
+        opened
+    }
+
+    async fn open_as(&self, lifecycle: ClientLifecycleMode) -> Result<Session, String> {
         let us = Implementation::new("countersign", env!("CARGO_PKG_VERSION"));
-        let us = ClientConfig::new(ClientCapabilities::default(), us);
-        let lifecycle = ClientLifecycleMode::Auto {
-            preferred_versions: vec![ProtocolVersion::LATEST],
-            legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
-        };
+        let us =
+            ClientConfig::new(ClientCapabilities::default(), us).with_protocol_version(match lifecycle {
+                ClientLifecycleMode::Initialize => ProtocolVersion::LATEST_WITH_INITIALIZE,
+                _ => ProtocolVersion::LATEST,
+            });
         let session = match self {
             Self::Child { connection, secret_env } => {
                 let (child, errors) = spawn(connection, secret_env).map_err(|error| error.to_string())?;
@@ -64,9 +88,9 @@ impl Endpoint {
                 let listening = tokio::spawn(listen(errors, Arc::clone(&said)));
                 let opened = us.serve_with_lifecycle(child, lifecycle).await;
                 if opened.is_err() {
-                    _ = tokio::time::timeout(std::time::Duration::from_secs(1), listening).await;
+                    _ = tokio::time::timeout(Duration::from_secs(1), listening).await;
                 }
-                opened.map_err(|_| last_words(&said))?
+                opened.map_err(|error| last_words(&said).unwrap_or_else(|| error.to_string()))?
             }
             Self::Http { client, url, token } => {
                 let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
@@ -104,6 +128,7 @@ fn spawn(
         .envs(inherited)
         .envs(&connection.env)
         .envs(secret_env.iter().cloned());
+    command.kill_on_drop(true);
     if let Some(directory) = &connection.directory {
         command.current_dir(directory);
     }
@@ -122,10 +147,8 @@ async fn listen(errors: Option<ChildStderr>, said: Arc<Mutex<Vec<u8>>>) {
     }
 }
 
-fn last_words(said: &Mutex<Vec<u8>>) -> String {
+fn last_words(said: &Mutex<Vec<u8>>) -> Option<String> {
     let said = said.lock().unwrap_or_else(PoisonError::into_inner);
-    match String::from_utf8_lossy(&said).trim() {
-        "" => "it does not speak MCP on its standard output".to_owned(),
-        words => format!("it ended, saying: {words}"),
-    }
+    let words = String::from_utf8_lossy(&said);
+    Some(words.trim()).filter(|words| !words.is_empty()).map(|words| format!("it ended, saying: {words}"))
 }

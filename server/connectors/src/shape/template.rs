@@ -14,7 +14,7 @@ const ONLY_WITH: &str = "$if";
 
 #[expect(clippy::expect_used, reason = "the pattern is a constant, and the tests compile it")]
 static HOLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{(\$?[A-Za-z0-9_.-]+)(\|text)?\}").expect("a valid pattern"));
+    LazyLock::new(|| Regex::new(r"\{(\$?[A-Za-z0-9_.-]+)(\|text|\|like)?\}").expect("a valid pattern"));
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Template(Value);
@@ -78,7 +78,11 @@ fn fill_text(text: &str, input: &Object) -> Option<String> {
     for hole in HOLE.captures_iter(text) {
         let place = hole.get(0)?.range();
         filled += text.get(done..place.start)?;
-        filled += &as_text(input.get(hole.get(1)?.as_str())?);
+        let value = as_text(input.get(hole.get(1)?.as_str())?);
+        filled += &match hole.get(2).map(|conversion| conversion.as_str()) {
+            Some("|like") => value.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"),
+            _ => value,
+        };
         done = place.end;
     }
     Some(filled + text.get(done..)?)

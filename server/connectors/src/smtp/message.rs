@@ -69,10 +69,13 @@ impl<'a> Mail<'a> {
     }
 }
 
-/// Text that looks like an encoded word is itself encoded, or the reader would see something else than was approved.
+/// All but plain words are encoded whole. Otherwise a reader would decode a word that only looks encoded, or
+/// drop the spaces between two that are, and see something else than was approved.
 fn subject(text: &str) -> HeaderValue {
     let name = HeaderName::new_from_ascii_str("Subject");
-    if !text.contains("=?") {
+    let is_plain =
+        |word: &str| !word.is_empty() && !word.contains("=?") && word.bytes().all(|b| b.is_ascii_graphic());
+    if text.split(' ').all(is_plain) {
         return HeaderValue::new(name, text.to_owned());
     }
     let word = |part: &[char]| format!("=?utf-8?b?{}?=", BASE64_STANDARD.encode(String::from_iter(part)));

@@ -17,6 +17,9 @@ const PREAMBLE: &str = r#"
 #   kind = "read"                                   it changes nothing, and nothing leaves
 #   kind = "mutation"     and effects = ["update"]  it changes something inside the workspace
 #   kind = "disclosure"   and effects = ["message"] something leaves
+#
+# A tool's error is never passed on, and proves nothing. To let agents tell a missing record from a refusal,
+# say under [connection] how those errors start: errors = { not_found = ["ENOENT"], refused = ["Access denied"] }
 "#;
 
 pub struct Import {
@@ -65,6 +68,9 @@ fn entry(name: &str, tool: &Definition, schema: &str) -> String {
     if !tool.hints.is_null() {
         let hints = json::canonical_value(&tool.hints).replace(char::is_control, " ");
         _ = writeln!(text, "# Its server claims: {hints}");
+    }
+    if tool.input_schema.get("additionalProperties").is_some_and(|others| others != false) {
+        text += "# It takes fields that it does not list. Add each that agents need, as: input.NAME = { type = \"string\" }\n";
     }
     let sentence = tool.title.clone().unwrap_or_else(|| wording::label(&tool.name, None));
     _ = writeln!(text, "kind = \"unclassified\"\nsentence = {}", quoted(&wording::excerpt(&sentence, 80)));

@@ -27,12 +27,17 @@ impl Inputs {
             None => Object::new(),
         };
         let required = root.get("required").map(json::strings).unwrap_or_default();
+        for name in fields_of_branches(&root, &root, 0) {
+            fields.entry(name).or_default();
+        }
         for (name, schema) in root.get("properties").and_then(Value::as_object).into_iter().flatten() {
             let field = fields.entry(name.clone()).or_default();
             field.required |= required.contains(&name.as_str());
             for (keyword, value) in schema.as_object().into_iter().flatten() {
                 match keyword.as_str() {
                     "title" => field.title = field.title.take().or(value.as_str().map(str::to_owned)),
+                    // Generated schemas say this of an optional field, also where its type forbids null.
+                    "default" if value.is_null() => {}
                     // A nested object's list of required keys cannot sit beside the field's own flag.
                     "required" => drop(field.schema.insert("allOf".into(), required_too(schema, value))),
                     _ if Field::default_keys().contains(keyword) => {}
@@ -110,6 +115,21 @@ impl Field {
     fn default_keys() -> Vec<String> {
         json!(Self::default()).as_object().map(|keys| keys.keys().cloned().collect()).unwrap_or_default()
     }
+}
+
+/// The fields that a schema names in its alternatives, or behind a local `$ref`. Those go on validating them.
+fn fields_of_branches(schema: &Object, root: &Object, depth: u8) -> Vec<String> {
+    let referred = schema.get("$ref").and_then(Value::as_str).and_then(|to| {
+        let (table, name) = to.strip_prefix("#/")?.split_once('/')?;
+        root.get(table)?.get(name)
+    });
+    let listed =
+        ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema.get(key)?.as_array()).flatten();
+    let fields = |branch: &Object| {
+        let own = branch.get("properties").and_then(Value::as_object).into_iter().flat_map(Object::keys);
+        own.cloned().chain(fields_of_branches(branch, root, depth + 1)).collect::<Vec<_>>()
+    };
+    listed.chain(referred).filter_map(Value::as_object).filter(|_| depth < 3).flat_map(fields).collect()
 }
 
 fn required_too(schema: &Value, required: &Value) -> Value {

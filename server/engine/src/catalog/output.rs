@@ -1,6 +1,7 @@
 //! What may be passed on from a system's reply: allow-listed, redacted and sorted by label.
 
 use contract::{
+    digest::Digest,
     json::{self, Object},
     vocabulary::Label,
 };
@@ -15,6 +16,9 @@ pub struct Output {
     pub open: Object,
     pub private: Object,
     pub has_internal: bool,
+    /// For each field that redaction changed, the digest of what it held. It is never passed on.
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub unredacted: Object,
 }
 
 impl Output {
@@ -37,6 +41,7 @@ impl Output {
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
         self.open.retain(|field, _| keep(field));
         self.private.retain(|field, _| keep(field));
+        self.unredacted.retain(|field, _| keep(field));
     }
 }
 
@@ -45,7 +50,11 @@ impl OperationEntry {
         let usual = self.label.unwrap_or(Label::Internal);
         let mut output = Output::default();
         let mut add = |name: &String, mut value: Value, label: Label| {
+            let held = value.clone();
             redact::credentials(name, &mut value);
+            if value != held {
+                output.unredacted.insert(name.clone(), Digest::of_json(&held).to_string().into());
+            }
             output.has_internal |= label == Label::Internal;
             if label == Label::Private { &mut output.private } else { &mut output.open }
                 .insert(name.clone(), value);

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 pub const REDACTED: &str = "[redacted]";
@@ -10,28 +10,38 @@ pub const REDACTED: &str = "[redacted]";
 /// Well-known token formats, and text that says of itself that it is a secret. The first group is kept.
 const IN_TEXT: &str = r"(?x-u)
     -----BEGIN[\x20A-Z]*PRIVATE\x20KEY-----[\x00-\x7f]*?(?:-----END[\x20A-Z]*PRIVATE\x20KEY-----|\z)
-  | \b(?:sk|rk)[-_](?:live|test|proj|ant)?[-_]?[A-Za-z0-9_-]{16,}
+  | \b(?:sk|rk)[-_](?:(?:live|test|proj|ant)[-_][A-Za-z0-9_-]{16,}|[A-Za-z0-9_-]*[A-Za-z0-9]{16}[A-Za-z0-9_-]*)
   | \b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|pat-[a-z]{2}\d-|whsec_|csa_|AIza)[A-Za-z0-9_=+/-]{16,}
   | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b
   | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
   | (?P<kept>
         \bBearer\x20+
       | (?i:\b\w*(?:password|passwd|passphrase|secret|api[\x20_-]?key|access[\x20_-]?key|token))[\x22']?\x20*[:=]\x20*[\x22']?
-    )(?u:[^\s\x22']){6,}
+    )(?P<value>(?u:[^\s\x22']){6,})
   | (?P<user>://[\w.%+-]+:)(?u:[^\s@/])+(?P<at>@)
 ";
 const FIELD_NAME: &str = r"(?i-u)(?:^|[_-])(?:password|passwd|secret|api[_-]?key|private[_-]?key|(?:access|refresh|auth|api)[_-]?token)$";
 
+/// A call or a type in source code, such as `get_token()` or `Optional[str]):`.
+const CODE: &str = r"(?-u)^[A-Za-z_][A-Za-z_.]*[(\[](?:[A-Za-z_.,()\[\]]*[)\]][,:;]?)?$";
+
 #[expect(clippy::expect_used, reason = "the patterns are constants, and the tests compile them")]
-static PATTERNS: LazyLock<[Regex; 2]> =
-    LazyLock::new(|| [IN_TEXT, FIELD_NAME].map(|pattern| Regex::new(pattern).expect("a valid pattern")));
+static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    [IN_TEXT, FIELD_NAME, CODE].map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+});
 
 pub fn credentials(name: &str, value: &mut Value) {
-    let [in_text, field_name] = &*PATTERNS;
+    let [in_text, field_name, code] = &*PATTERNS;
     match value {
         Value::String(text) if field_name.is_match(name) => *text = REDACTED.to_owned(),
         Value::String(text) => {
-            if let Cow::Owned(redacted) = in_text.replace_all(text, "${kept}${user}[redacted]${at}") {
+            let replacement = |found: &Captures| {
+                let is_code = found.name("value").is_some_and(|value| code.is_match(value.as_str()));
+                let mut kept = String::new();
+                found.expand(if is_code { "$0" } else { "${kept}${user}[redacted]${at}" }, &mut kept);
+                kept
+            };
+            if let Cow::Owned(redacted) = in_text.replace_all(text, replacement) {
                 *text = redacted;
             }
         }
@@ -74,5 +84,8 @@ mod tests {
     fn ordinary_prose_is_untouched() {
         let note = "They forgot their password twice. A token of thanks is due; the task-list is at https://example.com:8443/a@b.";
         assert_eq!(served(note.into()), note);
+        let code = "def f(token: Optional[str]):\n    secret = get_secret()\n.sk-circle-bounce-delay-2 {}";
+        assert_eq!(served(code.into()), code);
+        assert_eq!(served("password: Pa(55)word".into()), "password: [redacted]");
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use connectors::{Lookup, ReadError};
 use contract::{
     authority::Grant,
-    gate::{Check, Discrepancy, Observed, approved_input, changed_fields, idempotency_key},
+    gate::{Check, Discrepancy, Observed, OwnWrites, approved_input, changed_fields, idempotency_key},
     json::Object,
     manifest::{Access, Effect, Node, Sealed, Term, Touched},
     stop::Cause,
@@ -19,7 +19,7 @@ use serde_json::Value;
 use super::Run;
 use crate::{
     Setup,
-    catalog::Operation,
+    catalog::{Operation, Output},
     seal::fetch::{Fetcher, Miss, READS_AT_ONCE, Record},
 };
 
@@ -119,12 +119,25 @@ impl Run {
         let record =
             Access { kind: touched.kind.clone(), id: Some(touched.id.clone()), fields: BTreeSet::new() };
         let own = self.own_writes.bearing_on(&node.target, &record);
-        unchanged(changed_fields(
-            self.pinned(Slot::before(&node.id), before)?,
-            &now.fetched.output.whole(),
-            &own,
-            &BTreeSet::new(),
-        ))
+        let (output, volatile) = (&now.fetched.output, BTreeSet::new());
+        let mut changed =
+            changed_fields(self.pinned(Slot::before(&node.id), before)?, &output.whole(), &own, &volatile);
+        self.add_hidden_changes(node, output, &own, &volatile, &mut changed);
+        unchanged(changed)
+    }
+
+    /// Adds the fields that differ only in what redaction hides.
+    fn add_hidden_changes(
+        &self,
+        node: &Node,
+        now: &Output,
+        own: &OwnWrites,
+        volatile: &BTreeSet<String>,
+        changed: &mut Vec<String>,
+    ) {
+        let mut pinned = self.kept(Slot::unredacted(&node.id));
+        pinned.retain(|field, _| !own.fields.contains_key(field) && !changed.contains(field));
+        changed.extend(changed_fields(&pinned, &now.unredacted, own, volatile));
     }
 
     /// Performs a pinned read again, and compares the fields that were read.
@@ -143,7 +156,8 @@ impl Run {
             .read(operation, &approved_input(read, &self.vault, None)?)
             .await
             .map_err(|miss| miss.cause())?;
-        let now = operation.served(&fetched, grant).output.whole();
+        let output = operation.served(&fetched, grant).output;
+        let now = output.whole();
         let mut changed = Vec::new();
         for (part, slot) in
             [("fields", Slot::output(&read.id)), ("private_fields", Slot::private_output(&read.id))]
@@ -157,6 +171,7 @@ impl Run {
                 ));
             }
         }
+        self.add_hidden_changes(read, &output, &own, &operation.entry.volatile(), &mut changed);
         // Where the catalog lists no fields, their names are the target's words, which no receipt may hold.
         unchanged(changed)
             .map_err(|found| if operation.entry.output.is_some() { found } else { found.cause.into() })

@@ -47,6 +47,9 @@ impl Engine {
         self.begin_shutdown();
         self.runner.tasks.close();
         self.runner.tasks.wait().await;
+        let systems: Vec<_> =
+            lock(&self.setups).values().flat_map(|setup| setup.catalog.systems().to_vec()).collect();
+        futures_util::future::join_all(systems.iter().map(|system| system.writer.close())).await;
         self.store.close().await;
     }
 

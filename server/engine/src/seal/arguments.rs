@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::fetch::{Fetched, Record};
-use crate::catalog::{Field, FieldRole, Operation, TemplateEntry, template};
+use crate::catalog::{Field, FieldRole, Operation, TemplateEntry, redact::REDACTED, template};
 
 /// What later steps can use of an earlier one.
 #[derive(Clone, Serialize, Deserialize)]
@@ -92,6 +92,7 @@ impl Arguments {
             }
         }
         arguments.finish(place)?;
+        arguments.refuse_redacted(place)?;
         let checked = arguments
             .later
             .iter()
@@ -105,6 +106,27 @@ impl Arguments {
         };
         arguments.prose = arguments.fields().filter(is_prose).map(|(name, ..)| name.clone()).collect();
         Ok(arguments)
+    }
+
+    /// Writing back what a read gave would destroy the credential that was taken out of it.
+    fn refuse_redacted(&self, place: &str) -> Result<(), Problem> {
+        let is_redacted = |value: &Value| json::strings(value).iter().any(|text| text.contains(REDACTED));
+        match self
+            .values
+            .iter()
+            .find(|(_, value)| self.operation.entry.kind.is_effect() && is_redacted(value))
+        {
+            Some((name, _)) => Err(Code::InvalidValue
+                .because(
+                    format!(
+                        "{} holds `{REDACTED}`, which stands for a credential that a read left out.",
+                        quote(name)
+                    ),
+                    "Do not write that text back: change only the other parts, or leave this to a person.",
+                )
+                .at(json::pointer_to(place, name))),
+            None => Ok(()),
+        }
     }
 
     /// Only an effect's prose can, and the policy then has its say.

@@ -172,6 +172,13 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Two different credentials look the same once redacted, and a change between them must still be noticed.
+    fn pin_unredacted(&mut self, step: &Step, digests: Object) {
+        if !digests.is_empty() {
+            self.put(Slot::unredacted(&step.id), Sensitivity::Working, digests.into());
+        }
+    }
+
     fn read(&mut self, step: &Step, call: &Call, served: Option<&Fetched>) -> Node {
         let operation = &call.arguments.operation;
         let read = Read {
@@ -196,6 +203,7 @@ impl<'a> Builder<'a> {
             None => operation.entry.reads.iter().map(|kind| whole(kind)).collect(),
         };
         if let Some(Fetched { output, .. }) = served {
+            self.pin_unredacted(step, output.unredacted.clone());
             let open = self.put(Slot::output(&step.id), Sensitivity::Internal, output.open.clone().into());
             node.output.insert("fields".into(), Term::Commitment(open));
             if !output.private.is_empty() {
@@ -236,6 +244,11 @@ impl<'a> Builder<'a> {
             Some(Recipients { field: field.clone(), addresses: *addresses, known })
         });
         let before = before(call, found.expected.get(&step.id));
+        if let Some((record, (fields, _))) = call.written().zip(before.as_ref()) {
+            let mut unredacted = record.fetched.output.unredacted.clone();
+            unredacted.retain(|field, _| fields.contains_key(field));
+            self.pin_unredacted(step, unredacted);
+        }
         let effect = Effect {
             workspace: found.workspace.clone(),
             subjects: subjects.to_vec(),

@@ -279,8 +279,9 @@ impl Resolver<'_> {
             return Ok(Resolved::Read(call, pinned, judgement.rules));
         }
         let fetched = self.fetcher.read(operation, &call.arguments.values).await;
-        let fetched = fetched
-            .map_err(|miss| step.blame(unreadable(miss, &operation.system, "such a record"), "/input"))?;
+        let fetched = fetched.map_err(|miss| {
+            step.blame(unreadable(miss, &operation.system, "record for this input"), "/input")
+        })?;
         Ok(Resolved::Read(call, Some(operation.served(&fetched, self.grant).into()), judgement.rules))
     }
 
