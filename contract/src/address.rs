@@ -9,6 +9,8 @@ use serde_json::Value;
 use crate::ids::InvalidId;
 
 const LONGEST: usize = 254;
+/// Besides letters and digits, what RFC 5322 allows before the `@`.
+const LOCAL_MARKS: &str = ".!#$%&'*+-/=?^_`{|}~";
 
 /// In lower case. It has no `Debug`, so that it cannot reach a log.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -27,8 +29,17 @@ impl Address {
             |marks: &'static str| move |letter: char| letter.is_alphanumeric() || marks.contains(letter);
         text.match_indices('@').filter_map(move |(at, _)| {
             let (before, after) = (text.get(..at)?, text.get(at + 1..)?);
-            let local = before.strip_prefix(before.trim_end_matches(within("._%+-'")))?;
+            let lead = before.trim_end_matches(within(LOCAL_MARKS));
+            let run = before.strip_prefix(lead)?;
             let domain = after.strip_suffix(after.trim_start_matches(within(".-")))?;
+            let is_set_apart = (lead.is_empty() && domain.len() == after.len())
+                || lead.ends_with('<')
+                || lead.ends_with("mailto:");
+            // In running text, these marks more likely belong to a link, a table or emphasis.
+            let local = match is_set_apart {
+                true => run,
+                false => run.rsplit(['/', '?', '=', '|', '*', '`', '{', '}']).next()?,
+            };
             let (local, domain) =
                 (local.trim_start_matches(['.', '\'']), domain.trim_end_matches(['.', '-']));
             let is_address = !local.is_empty() && !domain.is_empty() && local.len() + domain.len() < LONGEST;
@@ -54,7 +65,7 @@ impl Address {
 impl FromStr for Address {
     type Err = InvalidId;
     fn from_str(text: &str) -> Result<Self, InvalidId> {
-        let mut found = Self::in_text(text);
+        let mut found = Self::in_text(text.trim());
         found.next().filter(|_| found.next().is_none()).ok_or(InvalidId("one email address"))
     }
 }
@@ -81,6 +92,17 @@ mod tests {
             "'zoë.o'neil+x@mail.example', @all",
         ] {
             assert_eq!(text.parse::<Address>().unwrap().as_str(), "zoë.o'neil+x@mail.example", "{text}");
+        }
+        for whole in ["sales&ops@b.example", "list=ops@b.example", "a/b@b.example"] {
+            for text in [whole.to_owned(), format!(" {whole}\n"), format!("Name <{whole}>")] {
+                assert_eq!(text.parse::<Address>().unwrap().as_str(), whole);
+            }
+        }
+        for (text, found) in [
+            ("Ask sales&ops@b.example.", "sales&ops@b.example"),
+            ("See https://x.example/?to=ops@b.example", "ops@b.example"),
+        ] {
+            assert_eq!(text.parse::<Address>().unwrap().as_str(), found);
         }
         for text in ["", "@", "a@", "@b.example", "a@b.example, c@d.example"] {
             assert!(text.parse::<Address>().is_err(), "{text}");

@@ -110,6 +110,11 @@ impl Slot {
         Self(format!("{step}/private"))
     }
 
+    /// After an erasure has taken a list of recipients: those on it who did not ask for that.
+    pub fn other_recipients(step: &StepId) -> Self {
+        Self(format!("{step}/others"))
+    }
+
     /// Digests of the pinned fields that redaction changed, as the target gave them.
     pub fn unredacted(step: &StepId) -> Self {
         Self(format!("{step}/unredacted"))

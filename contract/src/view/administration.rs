@@ -54,7 +54,7 @@ pub enum AdminChange {
     RevokeDelegation {
         agent: AgentId,
     },
-    /// With `was`, it is refused unless that is still the policy's version.
+    /// With `was`, it is refused unless that is still the `text_digest` of the rules.
     SetPolicy {
         text: String,
         was: Option<Digest>,
@@ -115,6 +115,8 @@ pub struct Issued {
 pub struct Rules {
     pub policy: String,
     pub version: Digest,
+    /// Unlike the version, it changes with comments and layout too.
+    pub text_digest: Digest,
     /// An admin's text stands in for the policy in the workspace's files.
     pub is_edited: bool,
     pub rules: Vec<RuleSummary>,

@@ -1,4 +1,4 @@
-import { approveButton, region, state } from "../support/console.js";
+import { region, state } from "../support/console.js";
 import { renewal } from "../support/proposals.js";
 import { expect, NO_SCRIPT, test } from "../support/test.js";
 
@@ -49,7 +49,7 @@ test("an admin brings in a person and an agent, and tightens the rules", async (
   await expect(admin.locator("#agent-helper")).toContainText("5 messages");
   const owner = await browse("owner");
   await owner.goto(waiting.review_url);
-  await approveButton(owner).click();
+
   await expect(state(owner)).toHaveText("Stopped");
 
   await press("Check now");

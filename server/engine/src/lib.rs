@@ -145,7 +145,7 @@ impl Engine {
         tx.commit().await?;
         lock(&self.operations)
             .extend(entries.into_iter().map(|(revision, entry)| (revision, Arc::new(entry.clone()))));
-        lock(&self.rulebooks).insert(setup.policy.version, Arc::new(setup.policy.rulebook.clone()));
+        self.remember_rulebook(&setup.policy);
         lock(&self.setups).insert(workspace.clone(), Arc::new(setup));
         Ok(())
     }
@@ -161,6 +161,11 @@ impl Engine {
 
     fn setup(&self, workspace: &WorkspaceId) -> Arc<Setup> {
         lock(&self.setups).get(workspace).unwrap_or(&self.bare_setup).clone()
+    }
+
+    /// A version keeps the text that it first had, so that a later comment is in no earlier plan's record.
+    fn remember_rulebook(&self, policy: &Policy) {
+        lock(&self.rulebooks).entry(policy.version).or_insert_with(|| Arc::new(policy.rulebook.clone()));
     }
 
     fn filed_setup(&self, workspace: &WorkspaceId) -> Arc<Setup> {

@@ -170,13 +170,16 @@ impl Change {
         for mut row in disclosures::of_plan(db, &self.plan).await? {
             let nodes: Vec<&Node> =
                 row.facts.steps.iter().filter_map(|step| self.sealed.node(step)).collect();
-            let (remaining, domains) = addressees(engine, &reading, &nodes, row.facts.block.is_some());
+            let (remaining, mut domains) = addressees(engine, &reading, &nodes, row.facts.block.is_some());
+            let others = nodes.iter().filter_map(|node| values.value(&Slot::other_recipients(&node.id)));
+            let mut remaining: BTreeSet<String> =
+                remaining.into_iter().filter_map(|kept| kept.address).collect();
+            remaining.extend(others.flat_map(json::strings).map(storable));
             let listed = disclosures::recipients(db, workspace, std::slice::from_ref(&row)).await?;
             let mut recipients: Vec<Addressee> = listed.into_iter().map(|(_, recipient)| recipient).collect();
             for recipient in &mut recipients {
-                recipient
-                    .address
-                    .take_if(|address| remaining.iter().all(|kept| kept.address.as_ref() != Some(address)));
+                recipient.address.take_if(|address| !remaining.contains(address));
+                domains.extend(recipient.address.as_deref().and_then(domain_of).map(str::to_owned));
             }
             disclosures::delete(db, workspace, &row).await?;
             let (title, promises, accounts) =
@@ -257,9 +260,7 @@ fn addressees(
         for list in node.effect().into_iter().flat_map(|effect| &effect.recipients) {
             let Some((value, sensitivity)) = reading.raw_input(node, &list.field) else { continue };
             for (address, known) in json::strings(value).into_iter().zip(&list.known) {
-                // A handle such as `@bea` has no domain.
-                let parts = address.rsplit_once('@').filter(|(name, _)| !name.is_empty());
-                add(address, parts.map(|(_, domain)| domain), sensitivity, *known);
+                add(address, domain_of(address), sensitivity, *known);
             }
         }
         for field in url_fields(engine, node) {
@@ -270,6 +271,11 @@ fn addressees(
         }
     }
     (found.into_values().collect(), domains)
+}
+
+/// A handle such as `@bea` has none.
+fn domain_of(address: &str) -> Option<&str> {
+    address.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map(|(_, domain)| domain)
 }
 
 /// In lower case, and fit for a PostgreSQL index, which takes neither NUL nor long text.

@@ -157,16 +157,38 @@ async fn rules_and_templates_are_validated_published_and_kept_over_a_restart() {
         problem.text("/fix").starts_with("Line ") && problem.text("/fix").contains("unknown_recipient"),
         "{problem}"
     );
-    let nested = format!(
-        "permit (principal, action, resource) when {{ {}true{} }};",
-        "(".repeat(9000),
-        ")".repeat(9000)
-    );
-    admin.post("changes", json!({"set_policy": {"text": nested}})).await.refused(422, "limit_exceeded");
+    let with = |condition: String| {
+        let rule = format!(
+            "@id(\"deep\") forbid (principal, action == Action::\"run\", resource) when {{ {condition} }};"
+        );
+        json!({"set_policy": {"text": format!("{DEFAULT_POLICY}{rule}")}})
+    };
+    let terms = |count| vec!["context.subjects.contains(\"other\")"; count].join(" || ");
+    let nested =
+        |open: &str, depth, inner: &str| format!("{}{inner}{}", open.repeat(depth), ")".repeat(depth));
+    let chain = |link: &str| format!("context{}", link.repeat(900));
+    let choices = format!("{}true", "if true then true else ".repeat(900));
+    for too_deep in [
+        terms(300),
+        nested("(", 9000, "true"),
+        nested("(//)\n", 400, "true"),
+        chain(".a"),
+        chain("[\"a\"]"),
+        chain(".f(1)"),
+        choices,
+    ] {
+        let problem = admin.post("changes", with(too_deep)).await.refused(422, "invalid_value");
+        assert!(problem.text("/fix").contains("32 operators"), "{problem}");
+    }
+    change(&admin, with(nested("(", 6, &terms(32)))).await;
+    let waiting = world.agent.propose(renewal()).await;
+    assert_eq!(waiting["state"], "awaiting_approval", "{waiting}");
+    change(&admin, json!({"reset_policy": {}})).await;
+    assert_eq!(world.agent.look(&waiting, "").await.ok()["stop"]["cause"], "policy_changed");
     let no_mail = format!(
         "{DEFAULT_POLICY}@id(\"no-mail\") forbid (principal, action == Action::\"run\", resource == Operation::\"crm.send_email\");"
     );
-    let publish = json!({"set_policy": {"text": no_mail, "was": installed["version"]}});
+    let publish = json!({"set_policy": {"text": no_mail, "was": installed["text_digest"]}});
     change(&admin, publish.clone()).await;
     assert_eq!(last_event(&admin).await, "policy_changed");
     admin.post("changes", publish).await.refused(409, "wrong_state");
@@ -211,4 +233,17 @@ async fn a_systems_health_is_that_of_its_last_call() {
     world.agent.propose(renewal()).await;
     assert_eq!(worked().await, true);
     assert_eq!(admin.post("systems/check", json!({})).await.ok()[0]["is_good"], true);
+}
+
+#[tokio::test]
+async fn a_later_comment_is_in_no_earlier_plans_bundle_and_is_not_overwritten() {
+    let world = World::new().await;
+    let (admin, plan) = (world.person("admin").await, world.completed(renewal()).await);
+    let was = admin.get("rules").await.ok()["text_digest"].clone();
+    let comment =
+        |text: &str| json!({"set_policy": {"text": format!("// {text}\n{DEFAULT_POLICY}"), "was": was}});
+    change(&admin, comment("Added later")).await;
+    admin.post("changes", comment("Over it")).await.refused(409, "wrong_state");
+    let bundle = world.person("compliance").await.look(&plan, "/bundle").await.text;
+    assert!(bundle.contains(&json!(DEFAULT_POLICY).to_string()) && !bundle.contains("Added later"));
 }

@@ -193,3 +193,21 @@ async fn an_erased_address_leaves_the_list_and_its_row_stays() {
         assert_eq!(titles(&manager, &format!("recipient={recipient}")).await, NOTHING);
     }
 }
+
+#[tokio::test]
+async fn erasing_one_recipient_leaves_the_others_on_record() {
+    const COLLEAGUE: &str = "finance@northwind.example";
+    let world = World::new().await;
+    let (manager, officer) = (world.person("manager").await, world.person("compliance").await);
+    let mut on_record = vec![BUYER, STRANGER, COLLEAGUE];
+    done(&world, &manager, plan([mail(BUYER, "Hello").with("/input/to", json!(on_record))])).await;
+    while let Some(erased) = on_record.pop() {
+        officer.post("personal-data/erase", json!({"address": erased, "reason": "They asked"})).await.ok();
+        for address in [BUYER, STRANGER, COLLEAGUE] {
+            let expected = usize::from(on_record.contains(&address));
+            assert_eq!(titles(&manager, &format!("recipient={address}")).await.len(), expected, "{address}");
+            let found = officer.post("personal-data/find", json!({"address": address})).await.ok();
+            assert_eq!(found["total"], expected, "{address} after {erased}");
+        }
+    }
+}

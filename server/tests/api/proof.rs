@@ -70,9 +70,14 @@ async fn a_long_log_and_a_selection_from_it_verify_across_batches() {
     let auditor = Auditor::of(&world).await;
     auditor.finds_the_log_whole().await;
     let selection = auditor.download("receipts/export?event=read").await;
-    auditor.expect(&selection, &[], (0, "These 1100 of"));
+    auditor.expect(&selection, &[], (1, "add --selection"));
+    auditor.expect(&selection, &["--selection"], (0, "These 1100 of"));
     auditor.expect(&selection, KEPT, (1, "selection"));
-    auditor.expect(auditor.download("receipts/export?after=700&limit=1").await, &[], (0, "These 1 of"));
+    auditor.expect(
+        auditor.download("receipts/export?after=700&limit=1").await,
+        &["--selection"],
+        (0, "These 1 of"),
+    );
     let table = auditor.download("receipts/export.csv?event=read").await;
     let rows: Vec<_> =
         csv::Reader::from_reader(table.as_bytes()).into_records().map(Result::unwrap).collect();

@@ -74,7 +74,7 @@ pub fn confirm(shell: &Shell, task: Task, typed: Typed, change: &AdminChange, im
                 <p>{effect}</p>
                 <div class=tone role="status">
                     <p><strong>{headline}</strong></p>
-                    {(count > 0).then(|| view! { <p>"Each stops before its next step, and would have to be proposed and approved again."</p> })}
+                    {(count > 0).then(|| view! { <p>"Nothing more of them is done, unless they are proposed and approved again."</p> })}
                 </div>
                 {(count > 0).then(|| view! { <ul class="affected">{impact.plans.iter().map(affected).collect_view()}</ul> })}
                 {(unlisted > 0).then(|| view! { <p class="muted">{format!("And {unlisted} more.")}</p> })}

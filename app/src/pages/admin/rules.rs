@@ -76,7 +76,7 @@ fn templates(shell: &Shell, of: &SystemTemplates) -> AnyView {
 pub(super) fn policy(form: &Form) -> Content {
     let hint = "In the Cedar language. It is checked before it is saved, and you see which waiting plans it affects.";
     let text = form.typed.area(required("text", "Rules", hint), 26, &form.rules.policy);
-    let was = form.typed.or("was", &form.rules.version.to_string());
+    let was = form.typed.or("was", &form.rules.text_digest.to_string());
     let back = form.rules.is_edited.then_some(("remove", "Go back to the installed rules…", "button"));
     Content {
         title: "Edit the rules".into(),

@@ -2,16 +2,19 @@
 
 use contract::{
     authority::Delegation,
+    ids::AgentId,
+    manifest::Sealed,
     problem::Code,
+    stop::Cause,
     view::{AdminChange, Impact, Issued},
     vocabulary::Role,
 };
 
 use super::{
-    administer::{Administrator, NewAgent, changed_meanwhile, new_secret},
+    administer::{Administrator, Desk, NewAgent, changed_meanwhile, new_secret},
     rules::policy_of,
 };
-use crate::{Caller, Engine, Result, views::impact::Loss};
+use crate::{Caller, Engine, Result, store::plans, views::impact::Loss};
 
 impl Engine {
     /// Refuses whatever the change itself would be refused for, and changes nothing.
@@ -100,6 +103,37 @@ impl Engine {
                 return self.set_template(desk, system, id, None).await.map(|()| issued);
             }
         }
+        let withdrawn = match change {
+            AdminChange::SetGrant { agent, .. } | AdminChange::RevokeGrant { agent } => {
+                Some((agent, Cause::GrantChanged))
+            }
+            AdminChange::Delegate { agent, .. } | AdminChange::RevokeDelegation { agent } => {
+                Some((agent, Cause::DelegationChanged))
+            }
+            _ => None,
+        };
+        if let Some((agent, cause)) = withdrawn.filter(|_| !is_rehearsal) {
+            desk.stop_plans(Some(agent), cause, |_| true).await?;
+        }
         desk.finish().await.map(|()| issued)
+    }
+}
+
+impl Desk {
+    /// The gate would stop them anyway. Doing it now spares their owners a pointless review.
+    pub(super) async fn stop_plans(
+        &mut self,
+        agent: Option<&AgentId>,
+        cause: Cause,
+        is_lost: impl Fn(&Sealed) -> bool,
+    ) -> Result<()> {
+        for id in plans::live(self.ledger.db(), &self.workspace, agent).await? {
+            let mut plan = self.ledger.plan(&id).await?;
+            if plan.manifest.as_deref().is_some_and(&is_lost) && plan.first_pending_effect().is_some() {
+                plan.stop(&mut self.ledger, self.actor.clone(), cause.into(), None);
+                self.ledger.save(&plan).await?;
+            }
+        }
+        Ok(())
     }
 }

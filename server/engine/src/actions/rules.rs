@@ -7,6 +7,7 @@ use contract::{
     ids::RuleId,
     problem::{Code, Problem},
     receipt::{About, Event},
+    stop::Cause,
     view::TemplateText,
 };
 use serde_json::json;
@@ -19,9 +20,6 @@ use crate::{
     store::{definitions, edits, edits::Edits},
 };
 
-/// Cedar's parser recurses, so its input is bounded first.
-const MAX_POLICY_BYTES: usize = 256 << 10;
-const MAX_POLICY_DEPTH: usize = 16;
 const MAX_TEMPLATE_BYTES: usize = 64 << 10;
 
 impl Setup {
@@ -47,15 +45,6 @@ fn not_valid(what: &str, fault: impl std::fmt::Display, place: &str) -> Problem 
 }
 
 pub(super) fn policy_of(text: &str) -> Result<Policy, Problem> {
-    let depths = text.bytes().scan(0usize, |depth, byte| {
-        *depth = (*depth + usize::from(b"([{".contains(&byte))).saturating_sub(b")]}".contains(&byte).into());
-        Some(*depth)
-    });
-    if text.len() > MAX_POLICY_BYTES || depths.max().is_some_and(|depth| depth > MAX_POLICY_DEPTH) {
-        let fix =
-            format!("Keep it to {} KiB, and {MAX_POLICY_DEPTH} levels of brackets.", MAX_POLICY_BYTES >> 10);
-        return Err(Code::LimitExceeded.because("The policy is too large.", fix).at("/text"));
-    }
     Policy::parse(text).map_err(|fault| not_valid("policy", fault, "/text"))
 }
 
@@ -66,7 +55,7 @@ impl Engine {
         text: Option<&str>,
         was: Option<Digest>,
     ) -> Result<()> {
-        if was.is_some_and(|was| was != desk.ledger.setup.policy.version) {
+        if was.is_some_and(|was| was != Digest::of(&desk.ledger.setup.policy.rulebook.text)) {
             return Err(super::administer::changed_meanwhile("policy").into());
         }
         let mut edits = edits::get(desk.ledger.db(), &desk.workspace).await?;
@@ -118,7 +107,8 @@ impl Engine {
         edits::set(desk.ledger.db(), &workspace, edits).await?;
         definitions::keep(desk.ledger.db(), vec![(policy.version, &policy.rulebook)]).await?;
         desk.record(event, About { policy: Some(policy.version), ..about });
-        lock(&self.rulebooks).insert(policy.version, Arc::new(policy.rulebook.clone()));
+        desk.stop_plans(None, Cause::PolicyChanged, |sealed| sealed.policy != policy.version).await?;
+        self.remember_rulebook(policy);
         // While the workspace is still locked, so that no gate after this receipt sees the old rules.
         lock(&self.setups).insert(workspace.clone(), Arc::new(setup));
         // Its own task, so that a request which hangs up cannot leave the new rules in force unrecorded.

@@ -7,7 +7,7 @@ use contract::{
     ids::StepId,
     json,
     manifest::Node,
-    vault::{Slot, Vault},
+    vault::{Sensitivity, Slot, Vault},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -106,6 +106,24 @@ impl<'a> Footprint<'a> {
             }
             (slot.clone(), entry)
         });
-        Ok(kept.collect())
+        let (mut kept, seed): (Vault, _) = (kept.collect(), crate::random()?);
+        for (node, _) in self.plan.steps() {
+            let others = self.other_recipients(node, &gone);
+            if !others.is_empty() {
+                kept.put(&seed, Slot::other_recipients(&node.id), Sensitivity::Identity, json!(others));
+            }
+        }
+        Ok(kept)
+    }
+
+    /// A list of recipients goes whole, but it stays on record that the others were written to.
+    fn other_recipients(&self, node: &Node, gone: &BTreeSet<Slot>) -> BTreeSet<&'a str> {
+        let lists = node.effect().into_iter().flat_map(|effect| &effect.recipients);
+        let earlier = Slot::other_recipients(&node.id);
+        let slots = lists.map(|list| Slot::input(&node.id, &list.field)).filter(|slot| gone.contains(slot));
+        let entries = slots.chain([earlier]).filter_map(|slot| self.values.entry(&slot));
+        let shown = entries.filter(|entry| entry.sensitivity == Sensitivity::Identity);
+        let addresses = shown.flat_map(|entry| json::strings(&entry.value));
+        addresses.filter(|address| Address::in_text(address).all(|found| found != *self.address)).collect()
     }
 }

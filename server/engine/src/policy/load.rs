@@ -27,6 +27,7 @@ fn located(text: &str, error: &impl Diagnostic) -> SetupError {
 impl Policy {
     pub fn parse(text: &str) -> Result<Self, SetupError> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        super::bounds::check(&text)?;
         let parsed = PolicySet::from_str(&text).map_err(|error| located(&text, &error))?;
         if parsed.templates().next().is_some() {
             return Err(fault(

@@ -1,5 +1,6 @@
 //! The policy: Cedar rules that turn the facts about an effect into a requirement.
 
+mod bounds;
 mod load;
 
 use std::collections::BTreeMap;

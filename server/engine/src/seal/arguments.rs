@@ -23,7 +23,7 @@ use crate::catalog::{Field, FieldRole, Operation, TemplateEntry, redact::REDACTE
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Known {
     /// A read that has been made, as it was served, with the records that its input names.
-    Read(Fetched, Vec<(String, Record)>),
+    Read(Box<Fetched>, Vec<(String, Record)>),
     Inference(Value),
     /// An effect, with the fields that its output can have where the catalog lists them.
     Effect(Option<BTreeSet<String>>),
@@ -335,7 +335,8 @@ fn copy(
             .pointer(pointer)
             .cloned()
             .ok_or_else(|| missing(format!("Use `{step}` for its whole value."))),
-        Some(Known::Read(Fetched { output, .. }, _)) => {
+        Some(Known::Read(served, _)) => {
+            let output = &served.output;
             let field = first_token(pointer).replace("~1", "/").replace("~0", "~");
             let rest = pointer.get(1 + first_token(pointer).len()..).unwrap_or_default();
             let value = if pointer.is_empty() {

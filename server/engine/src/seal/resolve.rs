@@ -59,7 +59,9 @@ impl Resolved {
 
     pub fn known(&self) -> Known {
         match self {
-            Self::Read(call, Some(served), _) => Known::Read(Fetched::clone(served), call.records.clone()),
+            Self::Read(call, Some(served), _) => {
+                Known::Read(Box::new(Fetched::clone(served)), call.records.clone())
+            }
             Self::Effect(call) => {
                 let outputs = call.arguments.operation.entry.output.as_ref();
                 Known::Effect(outputs.map(|outputs| outputs.keys().cloned().collect()))
@@ -262,7 +264,7 @@ impl Resolver<'_> {
             );
         }
         let (pinned, records) = match known.get(&step.id) {
-            Some(Known::Read(served, records)) => (Some(served.clone().into()), records.clone()),
+            Some(Known::Read(served, records)) => (Some(Fetched::clone(served).into()), records.clone()),
             _ => (None, self.records(step, &arguments).await?),
         };
         let call = Call { arguments, records };

@@ -35,6 +35,7 @@ impl Engine {
         Ok(Rules {
             policy: rulebook.text.clone(),
             version: setup.policy.version,
+            text_digest: contract::digest::Digest::of(&rulebook.text),
             is_edited: edits.policy.is_some(),
             rules: rules.collect(),
             templates: templates.collect(),

@@ -43,7 +43,13 @@ pub fn note(file: &Path) -> Result<String> {
     open(file)
         .and_then(|bytes| bytes.take(LARGEST_NOTE).read_to_string(&mut text))
         .with_context(|| format!("cannot read {}", file.display()))?;
-    Ok(text.trim().lines().map(|line| format!("{}\n", line.trim())).collect())
+    Ok(text
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .trim()
+        .lines()
+        .map(|line| format!("{}\n", line.trim()))
+        .collect())
 }
 
 type Unit = fn([u8; 2]) -> u16;

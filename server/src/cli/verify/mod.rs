@@ -35,6 +35,9 @@ pub struct VerifyOptions {
     /// A checkpoint that was kept outside the server. With it, a shortened or rewritten log is caught
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
+    /// Accept an export that was filtered, and so leaves receipts out
+    #[arg(long, conflicts_with = "checkpoint")]
+    selection: bool,
 }
 
 fn read_key(given: &str) -> Result<VerifierKey> {
@@ -43,16 +46,16 @@ fn read_key(given: &str) -> Result<VerifierKey> {
     text.trim().parse().context("--key")
 }
 
-pub fn verify(VerifyOptions { export, key, checkpoint }: VerifyOptions) -> Result<()> {
+pub fn verify(VerifyOptions { export, key, checkpoint, selection }: VerifyOptions) -> Result<()> {
     let key = read_key(&key)?;
     let open = |file: PathBuf| key.open(&input::note(&file)?).context("--checkpoint");
     let kept = checkpoint.map(open).transpose()?;
     let text = input::open(&export).with_context(|| format!("cannot read {}", export.display()))?;
-    let report = check(Objects::new(text), &key, kept);
+    let report = check(Objects::new(text), &key, kept, selection);
     print(report.with_context(|| format!("{} does not verify", export.display()))?)
 }
 
-fn check(mut objects: Objects, key: &VerifierKey, kept: Option<Head>) -> Result<String> {
+fn check(mut objects: Objects, key: &VerifierKey, kept: Option<Head>, may_lack_some: bool) -> Result<String> {
     let (line, first) = objects.next()?.context("it holds no receipts")?;
     let parsed = json::parse(first.as_bytes(), LargeNumbers::RefuseIntegers).map_err(|fault| {
         anyhow!("what starts on line {line} is damaged: {}", Problem::from(&fault).detail)
@@ -71,7 +74,15 @@ fn check(mut objects: Objects, key: &VerifierKey, kept: Option<Head>) -> Result<
         verifier.check(&text).with_context(|| format!("line {line}"))?;
         progress.show(verifier.checked());
     }
-    Ok(report(verifier.finish()?, key, kept))
+    let verified = verifier.finish()?;
+    // Nothing signs a file's claim to be a selection, so anybody who shortens one could add it.
+    ensure!(
+        may_lack_some || verified.receipts == verified.of,
+        "it has only {} of {} receipts. If you filtered the export yourself, add --selection",
+        verified.receipts,
+        verified.of
+    );
+    Ok(report(verified, key, kept))
 }
 
 fn report(Verified { receipts, of }: Verified, key: &VerifierKey, kept: Option<Head>) -> String {
