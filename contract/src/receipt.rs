@@ -49,6 +49,8 @@ words!(Event {
     Checked = "checked",
     /// A manager settled an unconfirmed effect.
     Settled = "settled",
+    /// An effect may have been sent in the time that a restored database has lost.
+    Doubted = "doubted",
     /// An effect is held while an alike one is unconfirmed.
     Held = "held",
     /// A wait began.
@@ -79,6 +81,8 @@ words!(Event {
     RetentionChanged = "retention_changed",
     /// The emergency stop was pressed, for the workspace or an agent.
     EmergencyStop = "emergency_stop",
+    /// The database was put back to an earlier state, so the emergency stop came on.
+    Restored = "restored",
     /// The emergency stop was lifted.
     StopLifted = "stop_lifted",
     /// A person was added, or their role changed.

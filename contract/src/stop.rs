@@ -91,6 +91,8 @@ words!(
     Deadline = "deadline",
     /// This step was sent, but the system has not confirmed it. It may have happened, and will not be sent again.
     NoConfirmation = "no_confirmation",
+    /// Countersign was restored from a backup, and no longer knows how far this plan got. Its approvals are void.
+    Restored = "restored",
     /// The system accepted this step, but reading it back does not show what was approved.
     NotAsApproved = "not_as_approved",
     /// This step was done, but a field that it should have left alone has changed.
@@ -118,7 +120,7 @@ impl Cause {
             PlanBudget | DailyBudget => StopReason::EffectBudgetExhausted,
             WorkspaceStopped | AgentStopped | PlanStopped => StopReason::EmergencyStop,
             Deadline => StopReason::DeadlinePassed,
-            NoConfirmation => StopReason::OutcomeUnknown,
+            NoConfirmation | Restored => StopReason::OutcomeUnknown,
             NotAsApproved | UndeclaredWrite | HappenedAnyway | ProtectedFieldChanged | ReadBackFailed => {
                 StopReason::VerificationFailed
             }

@@ -21,7 +21,12 @@ def main() -> int:
     results = []
     try:
         program = binary.find()
-        with closing(programme.trials(arguments.kills, targets, arguments.postgres)) as trials:
+        trials = (
+            programme.fleet(arguments.fleet, targets, arguments.postgres, arguments.restart_postgres)
+            if arguments.fleet
+            else programme.trials(arguments.kills, targets, arguments.postgres)
+        )
+        with closing(trials):
             for trial in trials:
                 results.append(trial.run(program, arguments.seed))
                 print(report.describe(results[-1]), flush=True)
@@ -51,7 +56,11 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--target", choices=programme.TARGETS, help="only this kind of target (default: both)"
     )
+    parser.add_argument("--fleet", metavar="N", type=int, help="instead, run N plans on three servers")
+    parser.add_argument("--restart-postgres", metavar="COMMAND", help="for --fleet; it is run by Bash")
     arguments = parser.parse_args()
+    if arguments.fleet and not (arguments.postgres and arguments.restart_postgres):
+        parser.error("--fleet needs --postgres and --restart-postgres")
     if arguments.kills < 0:
         parser.error("--kills cannot be negative")
     return arguments

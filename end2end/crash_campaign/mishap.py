@@ -24,12 +24,16 @@ class Kill:
 
 @dataclass(frozen=True)
 class Scene:
-    supervisor: Supervisor
+    supervisors: list[Supervisor]
     target: Target
     diary: Diary
     clients: list[Client]
     random: Random
     kills: list[Kill] = field(default_factory=list)
+
+    @property
+    def supervisor(self) -> Supervisor:
+        return self.supervisors[0]
 
     def await_business(self) -> None:
         enough = len(self.target.books.log) + WRITES_OF_A_BUSY_SERVER
@@ -40,6 +44,7 @@ class Scene:
 
 
 class Mishap(ABC):
+    servers = 1
     call_timeout = "20s"
     explains_server_errors = False
 

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from itertools import product
 
 from . import postgres
+from .fleet import Fleet
 from .kills import Kills
 from .outages import FullDisk, LostDatabase
 from .termination import Termination
@@ -36,3 +37,10 @@ def trials(kills: int, targets: list[str], postgres_url: str | None) -> Generato
 
 def split(total: int, parts: int) -> list[int]:
     return [(total + part) // parts for part in reversed(range(parts))]
+
+
+def fleet(plans: int, targets: list[str], postgres_url: str, restart: str) -> Generator[Trial, None, None]:
+    for target, share in zip(targets, split(plans, len(targets)), strict=True):
+        with postgres.fresh_database(postgres_url) as url:
+            name = f"three servers, PostgreSQL, {target} target"
+            yield Trial(name, Fleet(share, restart), TARGETS[target], url)

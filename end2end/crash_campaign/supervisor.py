@@ -2,6 +2,9 @@
 
 import signal
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from random import choice
 
 from harness.errors import NoAnswerError
 from harness.installation import Installation
@@ -11,12 +14,17 @@ from .waiting import StalledError
 
 
 class Supervisor:
-    def __init__(self, installation: Installation) -> None:
+    def __init__(self, installation: Installation, name: str = "server") -> None:
         self._installation = installation
+        self._name = name
         self._url: str | None = None
         self._launched_at = time.monotonic()
-        self.server = Server(installation)
+        self.server = Server(installation, name=name)
         self.start_up_seconds = 0.0
+
+    @property
+    def is_up(self) -> bool:
+        return self._url is not None
 
     def url(self) -> str:
         """No client is sent to a dead server's port, which another program may have taken."""
@@ -26,7 +34,7 @@ class Supervisor:
 
     def launch(self) -> None:
         self._launched_at = time.monotonic()
-        self.server = Server(self._installation)
+        self.server = Server(self._installation, name=self._name)
 
     def await_ready(self) -> None:
         self._url = self.server.await_url()
@@ -41,6 +49,17 @@ class Supervisor:
         if (status := self.close()) != -signal.SIGKILL:
             raise StalledError(f"the server ended by itself with status {status}")
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Requests that it had taken are answered afterwards."""
+        url, self._url = self._url, None
+        self.server.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.server.process.send_signal(signal.SIGCONT)
+            self._url = url
+
     def terminate(self) -> None:
         self._url = None
         self.server.process.terminate()
@@ -48,3 +67,8 @@ class Supervisor:
     def close(self) -> int:
         self._url = None
         return self.server.kill()
+
+
+def any_url(supervisors: list[Supervisor]) -> str:
+    """As a load balancer would choose."""
+    return choice([each for each in supervisors if each.is_up] or supervisors).url()

@@ -1,21 +1,23 @@
 """One trial: a fresh installation with users at work, a mishap, and the evidence afterwards."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 from harness import installation, loopback
 from harness.api import Caller
 
 from . import catalog, crowd, judge, statuses, waiting
+from .auditor import Auditor
 from .client import Client
 from .diary import Diary
 from .evidence import Evidence, fetch, fetch_all
 from .manager import Manager
 from .mishap import Mishap, Scene
 from .report import OTHER_FAULTS, Result
-from .supervisor import Supervisor
+from .supervisor import Supervisor, any_url
 from .target import Target
 from .waiting import StalledError
 
@@ -32,18 +34,19 @@ class Trial:
     database_url: str | None = None
 
     def run(self, binary: str, seed: str) -> Result:
-        with self._set_up(binary, Random(f"{seed}/{self.name}")) as (scene, manager):
+        with self._set_up(binary, Random(f"{seed}/{self.name}")) as (scene, manager, auditor):
             turns = [client.take_turn for client in scene.clients]
             with crowd.at_work([*turns, Manager(manager, scene.target, scene.diary).take_turn], scene.diary):
                 stalls = self._strike(scene)
                 for client in scene.clients:
                     client.finish()
                 _await_the_end(scene, manager)
+            stalls += auditor.objections()
             return self._judge(scene, _gather(scene, manager), stalls)
 
     @contextmanager
-    def _set_up(self, binary: str, random: Random) -> Iterator[tuple[Scene, Caller]]:
-        """Gives the scene and a signed-in manager."""
+    def _set_up(self, binary: str, random: Random) -> Iterator[tuple[Scene, Caller, Auditor]]:
+        """Gives the scene, a signed-in manager and an auditor."""
         with (
             loopback.running(Target(self.deduplicates)) as target,
             installation.temporary(binary, self.database_url) as installed,
@@ -53,15 +56,21 @@ class Trial:
             installed.configure("settings.toml", SETTINGS)
             people = [installed.add_person(role) for role in ("owner", "manager")]
             token = installed.add_agent(catalog.GRANT)
-            with closing(Supervisor(installed)) as supervisor:
-                supervisor.await_ready()
-                owner, manager = (Caller.sign_in(supervisor.url, person) for person in people)
-                agent, diary = Caller.agent(supervisor.url, token), Diary()
+            auditor = installed.add_person("compliance")
+            with ExitStack() as running:
+                names = [f"server{number}" for number in range(self.mishap.servers)]
+                supervisors = [running.enter_context(closing(Supervisor(installed, name))) for name in names]
+                for supervisor in supervisors:
+                    supervisor.await_ready()
+                locate = partial(any_url, supervisors)
+                owner, manager = (Caller.sign_in(locate, person) for person in people)
+                agent, diary = Caller.agent(locate, token), Diary()
                 clients = [
                     Client(f"client{number}", Random(random.random()), agent, owner, diary)
                     for number in range(CLIENTS)
                 ]
-                yield Scene(supervisor, target, diary, clients, random), manager
+                scene = Scene(supervisors, target, diary, clients, random)
+                yield scene, manager, Auditor(installed, Caller.sign_in(locate, auditor))
 
     def _strike(self, scene: Scene) -> list[str]:
         """Leaves a server running and no write on its way, so that even a stalled trial can be judged."""
@@ -108,6 +117,7 @@ def _gather(scene: Scene, manager: Caller) -> Evidence:
         scene.diary.by_id[plan_id].note_status(plans[plan_id])
     receipts = fetch_all(manager, "/receipts")
     # The target's log is read last, so that a straggling call counts too.
-    scene.supervisor.close()
+    for supervisor in scene.supervisors:
+        supervisor.close()
     scene.target.drain()
     return Evidence(scene.target.books.log, scene.target.arrivals, scene.diary.pages, plans, receipts)

@@ -1,11 +1,13 @@
 """The server's HTTP API, as an agent or a signed-in person calls it."""
 
 import json
+import shutil
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
+from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -59,6 +61,15 @@ class Caller:
         """Gets a path of the workspace, or posts the body to it."""
         headers = self.credentials | ({"Idempotency-Key": key} if key else {})
         return _send(self.locate(), f"/api/v1/workspaces/{self.workspace}{path}", body, headers)
+
+    def download(self, path: str, to: Path) -> None:
+        with closing(HTTPConnection(urlsplit(self.locate()).netloc, timeout=ANSWER_SECONDS)) as connection:
+            connection.request("GET", f"/api/v1/workspaces/{self.workspace}{path}", None, self.credentials)
+            response = connection.getresponse()
+            if response.status != HTTPStatus.OK:
+                raise SetupError(f"cannot download {path}: {response.status} {response.read()!r}")
+            with to.open("wb") as file:
+                shutil.copyfileobj(response, file)
 
     def decide(self, plan: JsonObject, decision: str, reason: str | None = None) -> Answer:
         body = {"digest": plan["digest"], "round": plan["round"], "decision": decision, "reason": reason}

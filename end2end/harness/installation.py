@@ -17,12 +17,12 @@ WORKSPACE = "trial"
 class Installation:
     def __init__(self, binary: str, folder: Path, database_url: str | None) -> None:
         self.folder = folder
-        self._binary = binary
+        self.binary = binary
         self._data = folder / "data"
         self._database = ["--database", database_url] if database_url else []
 
     def command(self, *words: str) -> list[str]:
-        return [self._binary, *words, "--data", str(self._data), *self._database, "--json"]
+        return [self.binary, *words, "--data", str(self._data), *self._database, "--json"]
 
     def add_person(self, role: str) -> JsonObject:
         """Gives what they sign in with."""
@@ -47,7 +47,7 @@ class Installation:
         try:
             done = subprocess.run(command, env=environment(), capture_output=True, text=True, check=False)
         except OSError as error:
-            raise SetupError(f"cannot run {self._binary}: {error}") from error
+            raise SetupError(f"cannot run {self.binary}: {error}") from error
         if done.returncode != 0:
             raise SetupError(f"`countersign {words[0]}` failed:\n{done.stderr}")
         return dict(json.loads(done.stdout))

@@ -15,9 +15,9 @@ LOG_LINES = 20
 
 
 class Server:
-    def __init__(self, installation: Installation, log: str | None = None) -> None:
+    def __init__(self, installation: Installation, log: str | None = None, name: str = "server") -> None:
         variables = environment() | ({"COUNTERSIGN_LOG": log} if log else {})
-        self._log_file = installation.folder / "server.log"
+        self._log_file = installation.folder / f"{name}.log"
         command = installation.command("serve", "--listen", "127.0.0.1:0")
         with self._log_file.open("wb") as log_file:
             # Python ignores SIGXFSZ. Inheriting that makes a limit on file size act like a full disk.

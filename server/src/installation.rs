@@ -9,7 +9,6 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use contract::ids::WorkspaceId;
 use engine::{Catalog, CatalogFile, DEFAULT_POLICY, Outlets, Policy, Settings, Setup, Signer};
-use url::Url;
 
 pub const DATABASE_FILE: &str = "countersign.db";
 
@@ -56,13 +55,7 @@ impl Installation {
         match &self.database {
             Some(url) if url.starts_with("sqlite:") && !url.contains('?') => Ok(format!("{url}?mode=rwc")),
             Some(url) => Ok(url.clone()),
-            None => {
-                let file = Url::from_file_path(std::path::absolute(self.path(DATABASE_FILE))?);
-                Ok(format!(
-                    "sqlite://{}?mode=rwc",
-                    file.map_err(|()| anyhow!("the folder's path cannot name a database"))?.path()
-                ))
-            }
+            None => Ok(engine::sqlite_url(&self.path(DATABASE_FILE))?),
         }
     }
 
@@ -155,7 +148,7 @@ pub fn parse_file<T, E: Into<anyhow::Error>>(
 }
 
 /// Writes a file that only its owner can read, unless it exists.
-pub fn write_private(file: &Path, content: &str) -> Result<()> {
+pub fn write_private(file: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let mut options = fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -163,7 +156,7 @@ pub fn write_private(file: &Path, content: &str) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
         opened => opened
             .and_then(|mut opened| {
-                std::io::Write::write_all(&mut opened, content.as_bytes()).and_then(|()| opened.sync_all())
+                std::io::Write::write_all(&mut opened, content.as_ref()).and_then(|()| opened.sync_all())
             })
             .with_context(|| format!("cannot write {}", file.display())),
     }

@@ -143,7 +143,8 @@ fn emergency_banner(frame: &Frame) -> Option<AnyView> {
         <div id="emergency-banner" class="banner" role="alert">
             <p>
                 <strong>"The emergency stop is on. "</strong>
-                {format!("No agent can read or change anything. Pressed by {}, ", stop.by)}
+                "No agent can read or change anything. "
+                {stop.by.as_ref().map_or("Countersign was restored from a backup, ".to_owned(), |by| format!("Pressed by {by}, "))}
                 {time(stop.at, Precision::Minute)}
                 {stop.reason.as_ref().map_or(".".to_owned(), |reason| format!(": “{reason}”"))}
             </p>

@@ -114,7 +114,10 @@ fn agent(shell: &Shell, agent: &AgentView) -> AnyView {
     });
     let stopped = stop.map(|stop| {
         let reason = stop.reason.as_ref().map(|reason| format!(": “{reason}”"));
-        fact("Stopped by", (format!("{}, ", stop.by), time(stop.at, Precision::Minute), reason))
+        fact(
+            "Stopped by",
+            (stop.by.as_ref().map(|by| format!("{by}, ")), time(stop.at, Precision::Minute), reason),
+        )
     });
     let accounts = grant.subjects.as_ref().map_or("All".into_any(), |ids| names(ids.iter()));
     let fields = grant.fields.iter().map(|(operation, fields)| {

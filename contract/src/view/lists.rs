@@ -123,7 +123,8 @@ pub struct WorkspaceView {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct EmergencyStop {
     pub at: Timestamp,
-    pub by: String,
+    /// Nobody pressed a stop that came on because the database was restored.
+    pub by: Option<String>,
     /// Left out for those who may not see prose.
     pub reason: Option<String>,
 }

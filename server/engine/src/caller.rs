@@ -85,17 +85,21 @@ impl Caller {
 impl Engine {
     /// A signed-in person, with the role that they have in `workspace` now.
     pub async fn person(&self, id: &PersonId, workspace: &WorkspaceId) -> Result<Caller> {
-        let role = people::role(&mut *self.store.read().await?, workspace, id).await?;
-        let role = role.ok_or_else(|| Problem::no_such("workspace"))?;
+        let mut db = self.store.read().await?;
+        let role =
+            people::role(&mut db, workspace, id).await?.ok_or_else(|| Problem::no_such("workspace"))?;
+        self.follow_rules(&mut db, workspace).await?;
         Ok(Caller { workspace: workspace.clone(), who: Who::Person(id.clone(), role) })
     }
 
     /// The agent that holds `token`, in its own workspace.
     pub async fn holder_of(&self, token: &str) -> Result<Caller> {
-        let found = agents::by_token(&mut *self.store.read().await?, Digest::of(token)).await?;
+        let mut db = self.store.read().await?;
+        let found = agents::by_token(&mut db, Digest::of(token)).await?;
         let (workspace, id) = found.ok_or_else(|| {
             Code::Unauthenticated.because("The token is not valid.", "Ask an admin for the agent's token.")
         })?;
+        self.follow_rules(&mut db, &workspace).await?;
         Ok(Caller { workspace, who: Who::Agent(id) })
     }
 

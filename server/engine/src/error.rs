@@ -1,6 +1,7 @@
 //! What can go wrong in the engine: a refusal for the caller, or a fault of the server's own.
 
 use contract::problem::{Code, Problem};
+use sqlx::migrate::MigrateError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -11,7 +12,19 @@ pub enum Error {
     #[error("database: {0}")]
     Database(#[from] sqlx::Error),
     #[error("migration: {0}")]
-    Migration(#[from] sqlx::migrate::MigrateError),
+    Migration(MigrateError),
+    #[error(
+        "the database was written by a later version of Countersign; run that version, or restore a backup"
+    )]
+    LaterFormat,
+    #[error("a running server is using this database; stop it first")]
+    InUse,
+    #[error("the other servers sign with another key; copy `signing/secret` from one of them")]
+    OtherSigner,
+    #[error("this is not a whole backup made by `countersign backup`; use another")]
+    NotABackup,
+    #[error(transparent)]
+    File(std::io::Error),
     #[error("the signing folder: {0}")]
     Signing(std::io::Error),
     /// Fixed text, so that no stored value reaches a log.
@@ -38,5 +51,14 @@ impl Error {
 impl From<serde_json::Error> for Error {
     fn from(_: serde_json::Error) -> Self {
         Self::Internal("a stored document does not have the expected shape")
+    }
+}
+
+impl From<MigrateError> for Error {
+    fn from(error: MigrateError) -> Self {
+        match error {
+            MigrateError::VersionMissing(_) => Self::LaterFormat,
+            error => Self::Migration(error),
+        }
     }
 }

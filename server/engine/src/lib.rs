@@ -7,13 +7,16 @@ mod actions;
 mod caller;
 mod catalog;
 mod clock;
+mod cluster;
 mod error;
+mod in_force;
 mod outbound;
 mod outbox;
 mod personal;
 mod plan;
 mod policy;
 mod proof;
+mod restored;
 mod run;
 mod seal;
 mod setup;
@@ -23,7 +26,7 @@ mod views;
 mod wording;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
@@ -46,13 +49,17 @@ pub use personal::{ExportRequest, Inquiry, PersonRequest, RetentionRequest};
 pub use policy::{DEFAULT as DEFAULT_POLICY, Policy, SCHEMA as POLICY_SCHEMA};
 pub use proof::{Checkpoint, ExportedLines, ExportedRows, Signer, Sizes};
 pub use setup::{Settings, Setup};
+pub use store::{
+    backup::{Backup, Files},
+    sqlite_url,
+};
 pub use views::{Feed, HistoryQuery, PlanQuery};
 
 use crate::{
     catalog::OperationEntry,
     plan::Plan,
     policy::Rulebook,
-    store::{Db, Store, definitions, plans},
+    store::{Db, Store, plans},
 };
 
 /// Parsed manifests are kept up to this many bytes of their text.
@@ -67,11 +74,16 @@ pub struct Parts {
     public_url: String,
     signals: signals::Signals,
     runner: run::Runner,
+    cluster: cluster::Cluster,
+    /// Workspaces with receipts that no checkpoint covers yet.
+    unsigned: Mutex<HashSet<WorkspaceId>>,
     signer: OnceLock<Signer>,
     passwords: actions::Passwords,
     /// For a workspace that has not been configured.
     bare_setup: Arc<Setup>,
     setups: Mutex<HashMap<WorkspaceId, Arc<Setup>>>,
+    /// Which edits each of those includes. It changes only under the lock of `setups`.
+    editions: Mutex<HashMap<WorkspaceId, Option<Digest>>>,
     /// As the operator's files have them, without admins' edits.
     filed_setups: Mutex<HashMap<WorkspaceId, Arc<Setup>>>,
     operations: Mutex<HashMap<Digest, Arc<OperationEntry>>>,
@@ -95,24 +107,15 @@ impl Engine {
     /// Opens the database and brings it up to date. Review links start with `public_url`.
     pub async fn open(database: &str, public_url: &str, clock: Clock) -> Result<Self> {
         let store = Store::open(database).await?;
-        let mut db = store.read().await?;
-        let operations = definitions::all(&mut db)
-            .await?
-            .into_iter()
-            .map(|(digest, entry)| (digest, Arc::new(entry)))
-            .collect();
-        let rulebooks = definitions::all(&mut db)
-            .await?
-            .into_iter()
-            .map(|(digest, book)| (digest, Arc::new(book)))
-            .collect();
-        drop(db);
-        Ok(Self(Arc::new(Parts {
+        let engine = Self(Arc::new(Parts {
             store,
             clock,
             public_url: public_url.trim_end_matches('/').to_owned(),
             signals: Default::default(),
             runner: Default::default(),
+            cluster: Default::default(),
+            unsigned: Mutex::default(),
+            editions: Mutex::default(),
             signer: OnceLock::new(),
             passwords: Default::default(),
             bare_setup: Arc::new(
@@ -120,34 +123,12 @@ impl Engine {
             ),
             setups: Mutex::default(),
             filed_setups: Mutex::default(),
-            operations: Mutex::new(operations),
-            rulebooks: Mutex::new(rulebooks),
+            operations: Mutex::default(),
+            rulebooks: Mutex::default(),
             manifests: Mutex::default(),
-        })))
-    }
-
-    /// Gives a workspace its catalog, policy and settings. Plans sealed under other versions stop at the gate.
-    pub async fn configure(&self, workspace: &WorkspaceId, filed: Setup) -> Result<()> {
-        let edits = store::edits::get(&mut *self.store.read().await?, workspace).await?;
-        let setup = filed.with(&edits).map_err(|fault| {
-            tracing::error!(%workspace, %fault, "the rules that an admin wrote are not valid");
-            Error::Internal("a workspace's stored rules are not valid")
-        })?;
-        if setup.policy.version != filed.policy.version {
-            tracing::info!(%workspace, "the policy that an admin published stands in for the installed one");
-        }
-        lock(&self.filed_setups).insert(workspace.clone(), Arc::new(filed));
-        let entries: Vec<_> =
-            setup.catalog.operations().map(|operation| (operation.id.revision, &operation.entry)).collect();
-        let mut tx = self.store.write().await?;
-        definitions::keep(&mut tx, entries.clone()).await?;
-        definitions::keep(&mut tx, vec![(setup.policy.version, &setup.policy.rulebook)]).await?;
-        tx.commit().await?;
-        lock(&self.operations)
-            .extend(entries.into_iter().map(|(revision, entry)| (revision, Arc::new(entry.clone()))));
-        self.remember_rulebook(&setup.policy);
-        lock(&self.setups).insert(workspace.clone(), Arc::new(setup));
-        Ok(())
+        }));
+        engine.learn_definitions(&mut *engine.store.read().await?).await?;
+        Ok(engine)
     }
 
     pub fn now(&self) -> Timestamp {
@@ -159,24 +140,6 @@ impl Engine {
         Ok(sqlx::Connection::ping(&mut *self.store.read().await?).await?)
     }
 
-    fn setup(&self, workspace: &WorkspaceId) -> Arc<Setup> {
-        lock(&self.setups).get(workspace).unwrap_or(&self.bare_setup).clone()
-    }
-
-    /// A version keeps the text that it first had, so that a later comment is in no earlier plan's record.
-    fn remember_rulebook(&self, policy: &Policy) {
-        lock(&self.rulebooks).entry(policy.version).or_insert_with(|| Arc::new(policy.rulebook.clone()));
-    }
-
-    fn filed_setup(&self, workspace: &WorkspaceId) -> Arc<Setup> {
-        lock(&self.filed_setups).get(workspace).unwrap_or(&self.bare_setup).clone()
-    }
-
-    /// An operation as it was defined when a plan was sealed.
-    fn entry(&self, revision: &Digest) -> Option<Arc<OperationEntry>> {
-        lock(&self.operations).get(revision).cloned()
-    }
-
     async fn load_plan(&self, db: &mut Db, workspace: &WorkspaceId, id: &PlanId) -> Result<Plan> {
         let mut plan = plans::get(db, workspace, id).await?.ok_or_else(|| Problem::no_such("plan"))?;
         if plan.digest.is_none() {
@@ -186,7 +149,11 @@ impl Engine {
         if plan.manifest.is_none() {
             let text =
                 plans::manifest(db, id).await?.ok_or(Error::Internal("a sealed plan has no manifest"))?;
-            plan.manifest = Some(Arc::new(Sealed::from_text(text)?));
+            let sealed = Sealed::from_text(text)?;
+            if !self.knows_definitions_of(&sealed) {
+                self.learn_definitions(db).await?;
+            }
+            plan.manifest = Some(Arc::new(sealed));
             self.remember_manifest(&plan);
         }
         Ok(plan)

@@ -77,6 +77,7 @@ impl Change {
             let is_resend = plan.progress.flight.as_ref().is_some_and(|flight| flight.is_unconfirmed());
             let what = match event {
                 Event::Intent if !is_resend => What::Sent(Delivery::Sending),
+                Event::Doubted => What::Sent(Delivery::Unconfirmed),
                 Event::Checked if cause == Some(Cause::HappenedAnyway) => What::Sent(Delivery::Mismatch),
                 Event::Outcome | Event::Checked | Event::Settled => match about.status? {
                     StepStatus::Running | StepStatus::Checking => return None,

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod agent;
+mod backup;
 mod connect;
 mod digest;
 mod policy;
@@ -36,6 +37,10 @@ enum Command {
     Init(accounts::InitOptions),
     /// Start the server of an installation
     Serve(servers::ServeOptions),
+    /// Copy the database and the workspaces' files into one file, also while serving
+    Backup(backup::Options),
+    /// Replace the database with a backup
+    Restore(backup::Options),
     /// Write the catalog of a system to connect, or check the catalogs
     Connect(connect::Options),
     /// Add people and set their roles
@@ -118,6 +123,8 @@ pub async fn run() -> Result<ExitCode> {
         Command::Demo(options) => servers::demo(options).await?,
         Command::Serve(options) => servers::serve(options).await?,
         Command::Init(options) => accounts::init(options).await?,
+        Command::Backup(options) => backup::backup(options).await?,
+        Command::Restore(options) => backup::restore(options).await?,
         Command::Connect(options) => return connect::run(options).await,
         Command::Person(command) => accounts::person(command).await?,
         Command::Agent(command) => accounts::agent(command).await?,

@@ -78,8 +78,13 @@ impl RunningDemo {
         let engine = Engine::open(&installation.database_url()?, &url, lag.behind(clock))
             .await
             .context("cannot open the database")?;
+        let is_new = engine.workspaces().await?.is_empty();
+        if is_new {
+            // The checkpoints of an earlier demo would make this one look restored.
+            _ = std::fs::remove_dir_all(installation.path("signing"));
+        }
         engine.sign_with(installation.signer()?);
-        let with_history = with_plans && with_history && engine.workspaces().await?.is_empty();
+        let with_history = with_plans && with_history && is_new;
         if with_history {
             lag.set_back();
         }

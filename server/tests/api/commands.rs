@@ -8,14 +8,14 @@ use std::{
 
 use crate::support::*;
 
-fn countersign(folder: &Path, arguments: &str) -> Command {
+pub fn countersign(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_countersign"));
     command.current_dir(folder).args(arguments.split(' '));
     command
 }
 
 /// The exit status, and what it printed on both streams.
-fn run(folder: &Path, arguments: &str) -> (i32, String) {
+pub fn run(folder: &Path, arguments: &str) -> (i32, String) {
     let output = countersign(folder, arguments).output().unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }

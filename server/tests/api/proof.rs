@@ -119,6 +119,8 @@ async fn later_checkpoints_extend_earlier_ones_and_a_rolled_back_database_gets_n
     }
     world = world.restart("1s").await;
     world.agent.get("checkpoint").await.refused(409, "log_diverged");
+    world.agent.post("plans", renewal()).await.refused(409, "stopped");
+    world.person("manager").await.delete("stop", json!({"reason": "Looked into it"})).await.ok();
     // Nor once the other history has grown past the checkpoint.
     for at in 0..new.size {
         world.agent.propose(plan([task(&format!("task-{at}"), "harbor")])).await;

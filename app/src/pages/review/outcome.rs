@@ -136,7 +136,7 @@ fn tally(review: &Review) -> AnyView {
     }
     let groups = [
         ("Done", &fates.happened),
-        ("Sent, with a doubtful result", &fates.unsure),
+        ("May have happened", &fates.unsure),
         ("Not done", &fates.did_not_happen),
     ];
     let lines = groups.into_iter().filter(|(_, steps)| !steps.is_empty()).map(|(label, steps)| {

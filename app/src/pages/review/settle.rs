@@ -1,6 +1,7 @@
 //! A step that was sent and never confirmed, and the manager's form for saying what came of it.
 
 use contract::{
+    stop::Cause,
     view::Review,
     vocabulary::{Settlement, StepStatus},
 };
@@ -24,6 +25,10 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
             "Look in the other system, then say what you found. Until then, similar steps of other plans are on hold."
         }
         false => "If the system does not confirm it, a manager will look and say what happened.",
+    };
+    let doubt = match review.plan.stop.as_ref().map(|stop| stop.cause) {
+        Some(Cause::Restored) => "may have been done after the backup was made.",
+        _ => "was sent, and may or may not have happened.",
     };
     let intent = review
         .receipts
@@ -67,7 +72,7 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
     let card = view! {
         <section id="unconfirmed" class="card verdict caution" aria-label="Unconfirmed">
             <h2>"Not confirmed"</h2>
-            <p>{format!("“{}” was sent, and may or may not have happened. {advice}", step.title)}</p>
+            <p>{format!("“{}” {doubt} {advice}", step.title)}</p>
             {sent_at}
             {form}
         </section>

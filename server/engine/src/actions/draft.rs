@@ -84,7 +84,7 @@ pub(super) async fn open_draft(
     plan.record(ledger, Event::Drafted, origin.actor, About::default());
     let mut values = Vault::default();
     values.put(&random()?, Slot::proposal(), Sensitivity::Working, document);
-    plans::create(ledger.db(), &plan, plan.progress.expires_at).await?;
+    plans::create(ledger.db(), &plan, plan.progress.expires_at, None).await?;
     vault::save(ledger.db(), Holder::Plan(&plan.id), &values).await?;
     if let Some(key) = origin.key {
         key.keep(ledger, &plan.id).await?;

@@ -86,6 +86,7 @@ pub(super) fn blank_plan(ledger: &Ledger, agent: &AgentId, trace: TraceId) -> Re
         },
         progress: Progress::new(trace, ledger.now),
         fingerprint: None,
+        claimed_by: None,
     })
 }
 
@@ -216,7 +217,7 @@ impl Engine {
         plan.move_on(&mut ledger);
 
         let wake_at = plan.wake_at(now, &ledger.setup.settings);
-        plans::create(ledger.db(), &plan, wake_at).await?;
+        plans::create(ledger.db(), &plan, wake_at, plan.claim(self.store.server)).await?;
         vault::save(ledger.db(), Holder::Plan(&plan.id), &values).await?;
         // A person's edit reads for the person, and shows the agent nothing new.
         for exposure in served.iter().filter(|_| matches!(origin.actor, Actor::Agent { .. })) {

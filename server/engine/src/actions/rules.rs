@@ -1,7 +1,5 @@
 //! Admins' changes to the policy and the templates. They stand in for the workspace's files, also after a restart.
 
-use std::sync::Arc;
-
 use contract::{
     digest::Digest,
     ids::RuleId,
@@ -16,7 +14,6 @@ use super::administer::Desk;
 use crate::{
     Engine, Policy, Result, Setup, SetupError,
     catalog::TemplateEntry,
-    lock,
     store::{definitions, edits, edits::Edits},
 };
 
@@ -103,19 +100,12 @@ impl Engine {
         if desk.is_rehearsal {
             return Ok(());
         }
-        let (workspace, before, policy) = (desk.workspace.clone(), desk.ledger.setup.clone(), &setup.policy);
+        let (workspace, policy) = (desk.workspace.clone(), &setup.policy);
         edits::set(desk.ledger.db(), &workspace, edits).await?;
         definitions::keep(desk.ledger.db(), vec![(policy.version, &policy.rulebook)]).await?;
         desk.record(event, About { policy: Some(policy.version), ..about });
         desk.stop_plans(None, Cause::PolicyChanged, |sealed| sealed.policy != policy.version).await?;
-        self.remember_rulebook(policy);
-        // While the workspace is still locked, so that no gate after this receipt sees the old rules.
-        lock(&self.setups).insert(workspace.clone(), Arc::new(setup));
-        // Its own task, so that a request which hangs up cannot leave the new rules in force unrecorded.
-        let engine = self.clone();
-        let commit = self.runner.tasks.spawn(async move {
-            desk.finish().await.inspect_err(|_| drop(lock(&engine.setups).insert(workspace, before)))
-        });
-        commit.await.map_err(|_| crate::Error::Internal("a change of rules was interrupted"))?
+        desk.finish().await?;
+        self.apply_edits(&mut *self.store.read().await?, &workspace).await.map(drop)
     }
 }

@@ -21,7 +21,7 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SettleRequest {
-    /// A plan has at most one unconfirmed step. Naming it guards against settling another.
+    /// Steps are settled one at a time, in order. Naming it guards against settling another.
     pub step: Option<StepId>,
     pub outcome: Settlement,
     #[schemars(length(min = 1, max = super::MAX_REASON))]
@@ -66,15 +66,19 @@ impl Engine {
         plan.progress.flight = None;
         plan.progress.settlement = Some(request.outcome);
         plan.progress.audit = (!plan.progress.log_from.is_empty()).then_some((now, 0));
-        let is_unfinished =
-            plan.steps().any(|(node, status)| node.kind().is_effect() && !status.may_have_happened());
-        plan.progress.needs_attention = is_unfinished;
         let about = About {
             settlement: Some(request.outcome),
             reason: Some(ledger.keep_reason(Some(id), &reason).await?),
             ..about_step(node)
         };
         plan.record(&mut ledger, Event::Settled, caller.actor(), about);
+        if request.outcome == Settlement::DidNotHappen {
+            plan.rule_out_dependants(&mut ledger, &node.id, caller.actor()).await?;
+        }
+        plan.turn_to_next_doubt(now);
+        let is_unfinished =
+            plan.steps().any(|(node, status)| node.kind().is_effect() && !status.may_have_happened());
+        plan.progress.needs_attention = is_unfinished || plan.progress.flight.is_some();
         ledger.commit_plan(&plan).await?;
         self.status_of(caller, &plan).await
     }

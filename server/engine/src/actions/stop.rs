@@ -77,7 +77,8 @@ impl Engine {
         let (person, _) = caller.person_who_may(&MAY_HALT, "use the emergency stop")?;
         let reason = required_reason(reason)?;
         let mut ledger = Ledger::open(self, &caller.workspace).await?;
-        let halt = is_on.then(|| Halt { at: ledger.now, by: person.clone(), receipt: ledger.next_receipt() });
+        let halt =
+            is_on.then(|| Halt { at: ledger.now, by: Some(person.clone()), receipt: ledger.next_receipt() });
         match agent {
             Some(id) => {
                 let agent = agents::get(ledger.db(), &caller.workspace, id).await?;

@@ -12,9 +12,12 @@ use contract::{
 };
 
 use super::Plan;
-use crate::{Settings, store::Ledger};
+use crate::{
+    Settings,
+    store::{Ledger, presence::ServerId},
+};
 
-/// How soon a running plan is picked up again if its runner has died.
+/// How soon a running plan is picked up again if its runner has failed.
 const RUNNER_SILENCE: Span = Span::seconds(5);
 
 impl Plan {
@@ -68,6 +71,15 @@ impl Plan {
             .next_for_server()
             .map(|_| self.progress.delay.as_ref().map_or(now + RUNNER_SILENCE, |delay| delay.until));
         work.into_iter().chain(self.next_timer(settings)).chain(self.progress.audit.map(|(at, _)| at)).min()
+    }
+
+    /// Whose the plan is once `server` has saved it: nobody's while there is no call to make.
+    pub fn claim(&self, server: ServerId) -> Option<ServerId> {
+        let has_work = match &self.progress.flight {
+            Some(flight) => flight.check_at.is_some(),
+            None => self.progress.audit.is_some() || self.next_for_server().is_some(),
+        };
+        has_work.then(|| self.claimed_by.unwrap_or(server))
     }
 
     /// Applies what time has done: expiry, the deadline, the end of a wait, a lapse. Returns whether anything changed.

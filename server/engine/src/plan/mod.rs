@@ -1,5 +1,6 @@
 //! A plan: its manifest, which never changes, and its progress, which changes only under the workspace's lock.
 
+mod doubt;
 mod lifecycle;
 mod observation;
 mod progress;
@@ -24,7 +25,7 @@ use serde_json::json;
 
 use crate::{
     Result, outbound,
-    store::{Db, Ledger, decisions::Decision, people},
+    store::{Db, Ledger, decisions::Decision, people, presence::ServerId},
 };
 
 #[derive(Clone)]
@@ -42,6 +43,7 @@ pub struct Plan {
     pub progress: Progress,
     /// Of the proposal, so that a repeat finds this plan.
     pub fingerprint: Option<Digest>,
+    pub claimed_by: Option<ServerId>,
 }
 
 impl Plan {

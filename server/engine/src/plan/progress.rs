@@ -87,7 +87,8 @@ pub struct Progress {
 pub struct Flight {
     pub step: StepId,
     pub started_at: Timestamp,
-    pub arguments: Commitment,
+    /// `None` after a restore, for an effect that may have been sent in the time that was lost.
+    pub arguments: Option<Commitment>,
     /// Counting this one.
     pub tries: u32,
     /// Set once any of its tries has had an unknown outcome.

@@ -19,7 +19,7 @@ use serde::Deserialize;
 pub use signer::Signer;
 
 use crate::{
-    Caller, Engine, Error, Result,
+    Caller, Engine, Error, Result, lock,
     store::{Db, tree, workspaces},
 };
 
@@ -47,6 +47,16 @@ async fn head(db: &mut Db, workspace: &WorkspaceId) -> Result<Head> {
 
 async fn consistency_proof(db: &mut Db, workspace: &WorkspaceId, from: u64, to: u64) -> Result<Vec<Hash>> {
     Ok(tree::proofs(db, workspace, &[consistency_path(from, to)]).await?.concat())
+}
+
+async fn follows(db: &mut Db, workspace: &WorkspaceId, head: Head, last: Option<Head>) -> Result<bool> {
+    Ok(match last {
+        Some(last) if last.size > head.size => false,
+        Some(last) if last.size > 0 => {
+            head.extends(last, &consistency_proof(db, workspace, last.size, head.size).await?)
+        }
+        _ => true,
+    })
 }
 
 impl Engine {
@@ -79,16 +89,9 @@ impl Engine {
         let turn = self.signer()?.turn(workspace).await?;
         let mut db = self.store.read().await?;
         let head = head(&mut db, workspace).await?;
-        let follows = match turn.last {
-            Some(last) if last.size > head.size => false,
-            Some(last) if last.size > 0 => {
-                head.extends(last, &consistency_proof(&mut db, workspace, last.size, head.size).await?)
-            }
-            _ => true,
-        };
+        let follows = follows(&mut db, workspace, head, turn.last).await?;
         drop(db);
         if !follows {
-            tracing::error!(%workspace, "the receipts do not follow from the last signed checkpoint");
             return Err(Code::LogDiverged
                 .because(
                     "The receipts no longer match the last checkpoint that was signed, so no other will be.",
@@ -97,6 +100,38 @@ impl Engine {
                 .into());
         }
         Ok(Checkpoint { head, note: turn.sign(head).await? })
+    }
+
+    /// The last checkpoint that this server signed, if the receipts no longer lead to it.
+    pub async fn lost_checkpoint(&self, workspace: &WorkspaceId) -> Result<Option<Head>> {
+        let Some(signer) = self.signer.get() else { return Ok(None) };
+        let (last, mut db) = (signer.last(workspace).map_err(Error::Signing)?, self.store.read().await?);
+        let head = head(&mut db, workspace).await?;
+        Ok(if follows(&mut db, workspace, head, last).await? { None } else { last })
+    }
+
+    /// A checkpoint outside the database is what shows that the database was put back, so it is kept recent.
+    pub(crate) fn sign_soon(&self, workspace: &WorkspaceId) {
+        lock(&self.unsigned).insert(workspace.clone());
+    }
+
+    pub(crate) async fn sign_what_is_new(&self) -> Result<()> {
+        let unsigned = std::mem::take(&mut *lock(&self.unsigned));
+        let mut result = Ok(());
+        for workspace in unsigned.iter().filter(|_| self.signer.get().is_some()) {
+            match self.sign(workspace).await {
+                Ok(_) => {}
+                Err(Error::Refused(_)) => {
+                    tracing::error!(%workspace, "the receipts do not follow from the last signed checkpoint");
+                    result = result.and(self.face_restores().await);
+                }
+                Err(error) => {
+                    self.sign_soon(workspace);
+                    result = Err(error);
+                }
+            }
+        }
+        result
     }
 
     pub async fn consistency(&self, caller: &Caller, Sizes { from, to }: Sizes) -> Result<Consistency> {

@@ -12,6 +12,7 @@ use contract::{
     ids::WorkspaceId,
     proof::{checkpoint::SignerKey, merkle::Head},
 };
+use sha2::{Digest, Sha256};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use crate::{Error, Result, clock::random};
@@ -50,15 +51,28 @@ impl Signer {
         SignerKey::derive(&self.secret, workspace)
     }
 
+    /// The same for servers that have the same secret, which it does not give away.
+    pub(crate) fn fingerprint(&self) -> [u8; 4] {
+        let [a, b, c, d, ..] = Sha256::new_with_prefix("fingerprint").chain_update(self.secret).finalize().0;
+        [a, b, c, d]
+    }
+
+    fn checkpoint_file(&self, key: &SignerKey) -> PathBuf {
+        self.folder.join(format!("{}.checkpoint", key.verifier.name().replace('/', ".")))
+    }
+
+    pub(super) fn last(&self, workspace: &WorkspaceId) -> io::Result<Option<Head>> {
+        let key = self.key(workspace);
+        read_checkpoint(&self.checkpoint_file(&key), &key)
+    }
+
     pub(super) async fn turn(&self, workspace: &WorkspaceId) -> Result<Turn> {
         let (place, folder, key) =
             (self.queue.clone().lock_owned().await, self.folder.clone(), self.key(workspace));
-        let file = folder.join(format!("{}.checkpoint", key.verifier.name().replace('/', ".")));
+        let file = self.checkpoint_file(&key);
         off_thread(move || {
             let _locks = (lock(&folder)?, place);
-            let last =
-                read(&file)?.map(|note| key.verifier.open(&note)).transpose().map_err(io::Error::other)?;
-            Ok(Turn { last, key, file, _locks })
+            Ok(Turn { last: read_checkpoint(&file, &key)?, key, file, _locks })
         })
         .await
     }
@@ -88,6 +102,10 @@ async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Se
 fn lock(folder: &Path) -> io::Result<File> {
     let file = File::create(folder.join("lock"))?;
     file.lock().map(|()| file)
+}
+
+fn read_checkpoint(file: &Path, key: &SignerKey) -> io::Result<Option<Head>> {
+    read(file)?.map(|note| key.verifier.open(&note)).transpose().map_err(io::Error::other)
 }
 
 fn read(file: &Path) -> io::Result<Option<String>> {

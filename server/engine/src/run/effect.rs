@@ -1,5 +1,8 @@
 //! One effect: observe, pass the gate and commit the intent in one transaction, call once, commit the outcome.
 
+use std::time::Instant;
+
+use connectors::Sent;
 use contract::{
     budget::Budget,
     gate::{self, Asked, Facts, Observed, Permit, Refusal, Round},
@@ -15,6 +18,7 @@ use contract::{
 use super::{Next, Present, Run, back_off, observe::pinned_operation};
 use crate::{
     Error, Result,
+    cluster::unless_paused,
     plan::{Delay, Flight, about_step},
     store::{Ledger, agents, decisions, effects, effects::Phase, exposures, log_cursors},
 };
@@ -48,9 +52,16 @@ impl Run {
         }
         let grant = agents::get(&mut db, &self.plan.workspace, &self.plan.agent).await?.authority.grant.terms;
         drop(db);
+        let (began, before) = (Instant::now(), self.plan.progress.statuses.0.clone());
         let (observed, snapshot) = self.observe(sealed, node, effect, &grant).await;
 
         let mut ledger = self.open().await?;
+        if self.plan.progress.statuses.0 != before && !self.plan.state.has_ended() {
+            return Ok(Next::Continue);
+        }
+        if (asked.is_none() && self.is_anothers()) || !self.engine.cluster.has_been_present_since(began) {
+            return Ok(Next::Pause);
+        }
         let is_resend = self.plan.progress.flight.is_some();
         if self.plan.catch_up(&mut ledger) {
             ledger.commit_plan(&self.plan).await?;
@@ -82,7 +93,13 @@ impl Run {
         let flight = self.intend(&mut ledger, node, actor, &permit, snapshot, system.timeout).await?;
         ledger.commit_plan(&self.plan).await?;
 
-        let sent = system.writer.write(permit, &self.plan.progress.trace).await;
+        // A server that was away may have been given up for dead, and its step settled without it.
+        let sent = match self.engine.cluster.has_been_present_since(began) {
+            true => unless_paused(system.writer.write(permit, &self.plan.progress.trace))
+                .await
+                .unwrap_or(Sent::Unknown),
+            false => Sent::TurnedAway { retry_after: None },
+        };
         self.land_patiently(node, flight, sent).await?;
         Ok(Next::Continue)
     }
@@ -181,7 +198,7 @@ impl Run {
         let flight = Flight {
             step: node.id.clone(),
             started_at: earlier.map_or(ledger.now, |earlier| earlier.started_at),
-            arguments,
+            arguments: Some(arguments),
             tries: earlier.map_or(self.tries(&node.id), |earlier| earlier.tries) + 1,
             unknown_since: earlier.and_then(|earlier| earlier.unknown_since),
             resend_at: None,
@@ -190,6 +207,7 @@ impl Run {
             check_at: Some(ledger.now + timeout + GRACE),
         };
         self.plan.set_status(&node.id, StepStatus::Running);
+        self.plan.claimed_by = Some(self.engine.store.server);
         let progress = &mut self.plan.progress;
         (progress.flight, progress.delay) = (Some(flight.clone()), None);
         let about = About { approvers: Some(permit.approvers.clone()), ..self.about_flight(node, &flight) };
@@ -199,9 +217,9 @@ impl Run {
 
     pub(super) fn about_flight(&self, node: &Node, flight: &Flight) -> About {
         About {
-            arguments: Some(flight.arguments),
+            arguments: flight.arguments,
             idempotency_key: Some(gate::idempotency_key(&self.plan.id, &node.id)),
-            started_at: Some(flight.started_at),
+            started_at: flight.arguments.and(Some(flight.started_at)),
             ..about_step(node)
         }
     }

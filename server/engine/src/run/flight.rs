@@ -16,7 +16,7 @@ use super::{MOST_TRIES, Next, Run, back_off, node, observe::pinned_operation};
 use crate::{
     Result,
     plan::Flight,
-    store::{Ledger, effects, effects::Phase},
+    store::{Ledger, effects, effects::Phase, presence::ServerId},
 };
 
 /// While the database is away, an outcome is held in memory for about two minutes before it becomes unknown.
@@ -24,8 +24,14 @@ const MOST_TRIES_TO_COMMIT: u32 = 120;
 const BETWEEN_TRIES_TO_COMMIT: Span = Span::seconds(1);
 
 impl Run {
-    /// After a restart, nothing is waiting for the reply to a call that was in flight.
-    pub(super) async fn recover(&mut self) -> Result<()> {
+    /// Nothing is waiting for the reply to a call that a server had in flight when it went.
+    pub(super) async fn take_over(&mut self, from: ServerId) -> Result<()> {
+        let ledger = self.open().await?;
+        if self.plan.claimed_by != Some(from) {
+            return Ok(());
+        }
+        self.plan.claimed_by = Some(self.engine.store.server);
+        ledger.commit_plan(&self.plan).await?;
         match self.plan.progress.flight.clone() {
             Some(flight) if self.plan.status(&flight.step) == Some(StepStatus::Running) => {
                 self.follow(flight).await.map(drop)
@@ -155,9 +161,11 @@ impl Run {
             .entry(&node.operation.revision)
             .map(|entry| entry.output_of(&reply.body))
             .unwrap_or_default();
-        let is_verifiable = node.effect().is_some_and(|effect| effect.verifiable);
-        let has_log =
-            pinned_operation(&ledger.setup, node).is_some_and(|operation| operation.system.log.is_some());
+        // After a restore, what was sent and what the record held before are lost.
+        let is_on_record = flight.arguments.is_some();
+        let is_verifiable = is_on_record && node.effect().is_some_and(|effect| effect.verifiable);
+        let has_log = is_on_record
+            && pinned_operation(&ledger.setup, node).is_some_and(|operation| operation.system.log.is_some());
         if is_verifiable {
             self.keep(ledger, vec![(Slot::reply(&node.id), Sensitivity::Working, output.open.into())])
                 .await?;
@@ -178,6 +186,7 @@ impl Run {
         if !is_checked {
             self.own_writes.add(node, &self.vault);
             self.plan.move_on(ledger);
+            self.plan.turn_to_next_doubt(now);
         }
         Ok(())
     }

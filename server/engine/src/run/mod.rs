@@ -34,7 +34,7 @@ use crate::{
     clock::random,
     lock,
     plan::{Delay, Plan},
-    store::{Ledger, agents::Agent, vault, vault::Holder},
+    store::{Ledger, agents::Agent, presence::ServerId, vault, vault::Holder},
 };
 
 /// A step is tried this many times in all, where each earlier try definitely did nothing.
@@ -69,6 +69,8 @@ pub struct Run {
     pub plan: Plan,
     pub vault: Vault,
     own_writes: own_writes::Log,
+    /// An agent is waiting to take a step, so the reads before it are not left to another server.
+    is_awaited: bool,
     _turn: OwnedMutexGuard<()>,
 }
 
@@ -82,16 +84,16 @@ pub enum Next {
 impl Engine {
     /// Has the runner look at a plan now.
     pub(crate) fn wake(&self, workspace: &WorkspaceId, plan: &PlanId) {
-        self.spawn_run(workspace.clone(), plan.clone(), false);
+        self.spawn_run(workspace.clone(), plan.clone(), None);
     }
 
-    fn spawn_run(&self, workspace: WorkspaceId, plan: PlanId, is_recovery: bool) {
+    fn spawn_run(&self, workspace: WorkspaceId, plan: PlanId, left_by: Option<ServerId>) {
         let (engine, turn) = (self.clone(), self.runner.turn(&plan));
         self.runner.tasks.spawn(async move {
             let work = async {
                 let mut run = Run::load(engine, &workspace, &plan, turn.lock_owned().await).await?;
-                if is_recovery {
-                    run.recover().await?;
+                if let Some(server) = left_by {
+                    run.take_over(server).await?;
                 }
                 run.advance().await
             };
@@ -103,7 +105,8 @@ impl Engine {
     }
 
     pub(crate) async fn take_turn(&self, workspace: &WorkspaceId, plan: &PlanId) -> Result<Run> {
-        Run::load(self.clone(), workspace, plan, self.runner.turn(plan).lock_owned().await).await
+        let run = Run::load(self.clone(), workspace, plan, self.runner.turn(plan).lock_owned().await).await?;
+        Ok(Run { is_awaited: true, ..run })
     }
 }
 
@@ -118,11 +121,18 @@ impl Run {
         let (plan, vault) =
             (engine.load_plan(&mut db, workspace, id).await?, vault::load(&mut db, id).await?);
         drop(db);
-        let mut own_writes = own_writes::Log::default();
-        plan.steps()
-            .filter(|(_, status)| status.has_succeeded())
-            .for_each(|(node, _)| own_writes.add(node, &vault));
-        Ok(Self { engine, plan, vault, own_writes, _turn: turn })
+        Ok(Self {
+            engine,
+            own_writes: own_writes::Log::of(&plan, &vault),
+            plan,
+            vault,
+            is_awaited: false,
+            _turn: turn,
+        })
+    }
+
+    fn is_anothers(&self) -> bool {
+        self.plan.claimed_by.is_some_and(|server| server != self.engine.store.server)
     }
 
     /// Does all that the server can do by itself.
@@ -132,6 +142,9 @@ impl Run {
     }
 
     async fn one_move(&mut self) -> Result<Next> {
+        if self.is_anothers() && (!self.is_awaited || self.plan.progress.flight.is_some()) {
+            return Ok(Next::Pause);
+        }
         let now = self.engine.now();
         if let Some(flight) = self.plan.progress.flight.clone() {
             return if flight.check_at.is_some_and(|at| now >= at) {
@@ -170,7 +183,13 @@ impl Run {
     /// Takes the workspace's lock, and refreshes the plan under it.
     pub async fn open(&mut self) -> Result<Ledger> {
         let mut ledger = Ledger::open(&self.engine, &self.plan.workspace).await?;
-        self.plan = ledger.plan(&self.plan.id).await?;
+        let plan = ledger.plan(&self.plan.id).await?;
+        // Another server may have taken steps meanwhile.
+        if plan.progress.statuses.0 != self.plan.progress.statuses.0 {
+            self.vault = vault::load(ledger.db(), &plan.id).await?;
+            self.own_writes = own_writes::Log::of(&plan, &self.vault);
+        }
+        self.plan = plan;
         Ok(ledger)
     }
 

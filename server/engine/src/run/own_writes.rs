@@ -9,6 +9,8 @@ use contract::{
     vault::Vault,
 };
 
+use crate::plan::Plan;
+
 /// In a write set, any kind of record.
 const ANY_KIND: &str = "*";
 
@@ -20,6 +22,12 @@ pub struct Log {
 }
 
 impl Log {
+    pub fn of(plan: &Plan, vault: &Vault) -> Self {
+        let mut log = Self::default();
+        plan.steps().filter(|(_, status)| status.has_succeeded()).for_each(|(node, _)| log.add(node, vault));
+        log
+    }
+
     pub fn add(&mut self, node: &Node, vault: &Vault) {
         if node.writes.is_empty() {
             return;

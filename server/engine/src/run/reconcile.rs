@@ -28,7 +28,7 @@ enum Inquiry {
 
 impl Run {
     pub(super) async fn reconcile(&mut self, sealed: &Sealed, node: &Node, flight: Flight) -> Result<()> {
-        let can_ask = match self.inquire(node).await {
+        let can_ask = match self.inquire(node, &flight).await {
             Inquiry::Happened(reply) => return self.land(node, flight, Sent::Accepted(reply)).await,
             Inquiry::NoSign => true,
             Inquiry::NoWayToAsk => false,
@@ -58,7 +58,7 @@ impl Run {
         ledger.commit_plan(&self.plan).await
     }
 
-    async fn inquire(&self, node: &Node) -> Inquiry {
+    async fn inquire(&self, node: &Node, flight: &Flight) -> Inquiry {
         let (setup, trace) = (self.setup(), &self.plan.progress.trace);
         let Some(operation) = pinned_operation(&setup, node) else { return Inquiry::NoWayToAsk };
         let target = &operation.system.reader;
@@ -68,9 +68,8 @@ impl Run {
                 .await
                 .map_or(Inquiry::NoSign, Inquiry::Happened);
         }
-        let Some(end_state) =
-            self.end_state(&setup, operation, node).filter(|end_state| self.would_show(node, end_state))
-        else {
+        let end_state = flight.arguments.and_then(|_| self.end_state(&setup, operation, node));
+        let Some(end_state) = end_state.filter(|end_state| self.would_show(node, end_state)) else {
             return Inquiry::NoWayToAsk;
         };
         let report = verifier::verify(

@@ -1,4 +1,4 @@
-//! The background loop that wakes plans whose time has come, and forgets what has expired.
+//! The background loops that wake plans whose time has come, and forget what has expired.
 
 use std::time::Duration;
 
@@ -11,30 +11,45 @@ use crate::{
 };
 
 const TICK: Duration = Duration::from_millis(200);
+const SECOND: Duration = Duration::from_secs(1);
 const TIDY_EVERY: Span = Span::minutes(10);
 
 impl Engine {
     /// Picks up the plans that were under way, and keeps running plans until [`Self::shut_down`].
     pub async fn start(&self) -> Result<()> {
-        for (workspace, plan) in plans::under_way(&mut *self.store.read().await?).await? {
-            self.spawn_run(workspace, plan, true);
-        }
+        self.join_cluster().await?;
+        self.take_over_abandoned().await?;
+        self.every(TICK, "look for plans that are due", |engine| async move { engine.sweep().await });
+        self.every(SECOND, "take plans over", |engine| async move { engine.take_over_abandoned().await });
+        self.every(SECOND, "sign a checkpoint", |engine| async move { engine.sign_what_is_new().await });
+        // By the engine's clock, which tests move on.
+        let mut tidy_at = self.now() + TIDY_EVERY;
+        self.every(TICK, "tidy up", move |engine| {
+            let is_due = engine.now() >= tidy_at && engine.cluster.is_leader();
+            if is_due {
+                tidy_at = engine.now() + TIDY_EVERY;
+            }
+            async move { if is_due { engine.tidy().await } else { Ok(()) } }
+        });
+        Ok(())
+    }
+
+    fn every<Job: Future<Output = Result<()>> + Send>(
+        &self,
+        period: Duration,
+        purpose: &'static str,
+        mut job: impl FnMut(Self) -> Job + Send + 'static,
+    ) {
         let engine = self.clone();
         self.runner.tasks.spawn(async move {
-            let mut ticks = tokio::time::interval(TICK);
+            let mut ticks = tokio::time::interval(period);
             ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-            let mut tidy_at = engine.now() + TIDY_EVERY;
             while engine.runner.closing.run_until_cancelled(ticks.tick()).await.is_some() {
-                let is_time_to_tidy = engine.now() >= tidy_at;
-                if is_time_to_tidy {
-                    tidy_at = engine.now() + TIDY_EVERY;
-                }
-                if let Err(error) = engine.sweep(is_time_to_tidy).await {
-                    tracing::error!(%error, "could not look for plans that are due");
+                if let Err(error) = job(engine.clone()).await {
+                    tracing::error!(%error, "could not {purpose}");
                 }
             }
         });
-        Ok(())
     }
 
     /// Starts no further effect, and ends event streams and long waits.
@@ -50,19 +65,39 @@ impl Engine {
         let systems: Vec<_> =
             lock(&self.setups).values().flat_map(|setup| setup.catalog.systems().to_vec()).collect();
         futures_util::future::join_all(systems.iter().map(|system| system.writer.close())).await;
+        if let Err(error) = self.sign_what_is_new().await {
+            tracing::error!(%error, "could not sign a checkpoint");
+        }
         self.store.close().await;
+        self.cluster.leave();
     }
 
-    async fn sweep(&self, tidy: bool) -> Result<()> {
+    async fn sweep(&self) -> Result<()> {
         lock(&self.runner.turns).retain(|_, turn| turn.strong_count() > 0);
         self.signals.forget_unheard();
-        self.send_due_letters();
-        let due = plans::due(&mut *self.store.read().await?, self.now()).await?;
-        for (workspace, plan) in due.into_iter().filter(|(_, plan)| !self.runner.is_busy_with(plan)) {
-            self.spawn_run(workspace, plan, false);
+        if !self.cluster.is_present() {
+            return Ok(());
         }
-        self.batch_due_notices().await?;
-        if tidy { self.tidy().await } else { Ok(()) }
+        let due = plans::due(&self.store, self.now()).await?;
+        for (workspace, plan) in due.into_iter().filter(|(_, plan)| !self.runner.is_busy_with(plan)) {
+            self.spawn_run(workspace, plan, None);
+        }
+        if self.cluster.is_leader() {
+            self.send_due_letters();
+            self.batch_due_notices().await?;
+        }
+        Ok(())
+    }
+
+    async fn take_over_abandoned(&self) -> Result<()> {
+        if self.cluster.may_take_over() {
+            for (workspace, plan, server) in plans::abandoned(&self.store).await? {
+                if !self.runner.is_busy_with(&plan) {
+                    self.spawn_run(workspace, plan, Some(server));
+                }
+            }
+        }
+        Ok(())
     }
 
     async fn tidy(&self) -> Result<()> {

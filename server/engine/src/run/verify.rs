@@ -183,6 +183,7 @@ impl Run {
                 self.plan.move_on(&mut ledger);
             }
         }
+        self.plan.turn_to_next_doubt(ledger.now);
         ledger.commit_plan(&self.plan).await
     }
 

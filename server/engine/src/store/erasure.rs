@@ -9,7 +9,7 @@ use contract::{
 use sqlx::AssertSqlSafe;
 
 use super::{
-    Db, Store,
+    Db, Dialect, Store,
     sql::{args, json, sql},
 };
 use crate::{Error, Result, plan::Plan};
@@ -59,10 +59,10 @@ impl Store {
     ///
     /// `secure_delete` zeroes the pages that SQLite frees, but moving rows between pages can leave copies behind.
     pub async fn scrub(&self) -> Result<()> {
-        let Some(writer) = &self.writer else {
+        if self.dialect == Dialect::Postgres {
             let vacuum = AssertSqlSafe(format!("VACUUM FULL {}", PERSONAL_TABLES.join(", ")));
             return Ok(sqlx::raw_sql(vacuum).execute(&self.pool).await.map(drop)?);
-        };
+        }
         for table in PERSONAL_TABLES {
             let rewrite = format!(
                 "CREATE TABLE scrubbing AS SELECT * FROM {table}; DELETE FROM {table};
@@ -72,6 +72,7 @@ impl Store {
             sqlx::raw_sql(AssertSqlSafe(rewrite)).execute(&mut *tx).await?;
             tx.commit().await?;
         }
+        let writer = self.writer(None);
         let (_paused, mut db) = (writer.pause().await, self.read().await?);
         // It waits for readers, and says in its first column whether it gave up.
         match sql("PRAGMA wal_checkpoint(TRUNCATE)", args![]).first(&mut db, |row| row.number()).await? {

@@ -10,7 +10,7 @@ use contract::{
     vault::{Commitment, Sensitivity, Slot, Vault},
 };
 
-use super::{Db, Tx, deliveries, holds, plans, receipts, vault, workspaces, workspaces::Halt};
+use super::{Db, Dialect, Tx, deliveries, holds, plans, receipts, vault, workspaces, workspaces::Halt};
 use crate::{Engine, Result, Setup, clock::random, outbound, outbox, plan::Plan};
 
 pub struct Ledger {
@@ -31,14 +31,14 @@ pub struct Ledger {
 
 impl Ledger {
     pub async fn open(engine: &Engine, workspace: &WorkspaceId) -> Result<Self> {
-        let mut tx = engine.store.write().await?;
-        let needs_row_lock = matches!(tx, Tx::Own(_));
+        let mut tx = Tx::Shared(engine.store.writer(Some(workspace)).lease().await?);
+        let needs_row_lock = engine.store.dialect == Dialect::Postgres;
         let row = workspaces::get(&mut tx, workspace, needs_row_lock)
             .await?
             .ok_or_else(|| Problem::no_such("workspace"))?;
         Ok(Self {
             workspace: workspace.clone(),
-            setup: engine.setup(workspace),
+            setup: engine.setup_of_edition(&mut tx, workspace, row.edition).await?,
             now: engine.now(),
             halt: row.halt,
             engine: engine.clone(),
@@ -110,7 +110,8 @@ impl Ledger {
         {
             vault::clear_drafted(&mut self.tx, &plan.id).await?;
         }
-        plans::update(&mut self.tx, plan, plan.wake_at(self.now, &self.setup.settings)).await
+        let claim = plan.claim(self.engine.store.server);
+        plans::update(&mut self.tx, plan, plan.wake_at(self.now, &self.setup.settings), claim).await
     }
 
     /// Saves one plan and commits.
@@ -132,7 +133,10 @@ impl Ledger {
             outbox::notices::keep(&mut self.tx, &self.workspace, &self.setup, &self.receipts).await?;
         }
         self.tx.commit().await?;
-        self.engine.signals.announce(&self.receipts);
+        if !self.receipts.is_empty() {
+            self.engine.signals.announce(&self.receipts);
+            self.engine.sign_soon(&self.workspace);
+        }
         Ok(())
     }
 }

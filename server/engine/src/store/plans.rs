@@ -8,7 +8,8 @@ use contract::{
 };
 
 use super::{
-    Db,
+    Db, Store,
+    presence::ServerId,
     sql::{Row, Sql, ToArg, args, insert, json, sql},
 };
 use crate::{Result, plan::Plan};
@@ -51,7 +52,7 @@ Self::OwnedBy(person) => select.then(
 
 pub(super) const COLUMNS: &str =
     "SELECT p.id, p.workspace, p.number, p.agent, p.created_at, p.state, p.digest, p.summary,
-    p.progress, p.fingerprint";
+    p.progress, p.fingerprint, p.claimed_by";
 
 /// A plan without its manifest.
 pub(super) fn plan(row: &mut Row) -> Result<Plan> {
@@ -66,19 +67,25 @@ pub(super) fn plan(row: &mut Row) -> Result<Plan> {
         summary: row.json()?,
         progress: row.json()?,
         fingerprint: row.maybe_text()?,
+        claimed_by: row.maybe_number()?,
         manifest: None,
     })
 }
 
-pub async fn create(db: &mut Db, plan: &Plan, wake_at: Option<Timestamp>) -> Result<()> {
+pub async fn create(
+    db: &mut Db,
+    plan: &Plan,
+    wake_at: Option<Timestamp>,
+    claim: Option<ServerId>,
+) -> Result<()> {
     let insert = "INSERT INTO plans (id, state, progress, round, needs_manager, needs_attention, wake_at, fingerprint,
-            decide_by, workspace, number, agent, created_at, digest, summary, leaves, searchable)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
-        ON CONFLICT (id) DO UPDATE SET digest = $14, summary = $15, leaves = $16, searchable = $17, state = $2,
+            decide_by, claimed_by, workspace, number, agent, created_at, digest, summary, leaves, searchable)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
+        ON CONFLICT (id) DO UPDATE SET digest = $15, summary = $16, leaves = $17, searchable = $18, state = $2,
             progress = $3, round = $4, needs_manager = $5, needs_attention = $6, wake_at = $7, fingerprint = $8,
-            decide_by = $9";
+            decide_by = $9, claimed_by = $10";
     let summary = &plan.summary;
-    let mut values = changing(plan, wake_at)?;
+    let mut values = changing(plan, wake_at, claim)?;
     values.extend(args![plan.workspace, plan.number, plan.agent, plan.created_at, plan.digest]);
     values.extend(args![json(summary)?, summary.leaves, searchable(plan)]);
     sql(insert, values).run(db).await?;
@@ -94,7 +101,11 @@ pub(super) fn searchable(plan: &Plan) -> String {
     format!("{} {} {} {}", plan.summary.title, plan.summary.consequence, plan.agent, plan.id).to_lowercase()
 }
 
-fn changing(plan: &Plan, wake_at: Option<Timestamp>) -> Result<Vec<super::sql::Arg>> {
+fn changing(
+    plan: &Plan,
+    wake_at: Option<Timestamp>,
+    claim: Option<ServerId>,
+) -> Result<Vec<super::sql::Arg>> {
     let progress = &plan.progress;
     let (round, needs_manager) = (progress.round, progress.manager_seat_open);
     let needs_attention = progress.needs_attention || plan.state == PlanState::Reconciling;
@@ -107,15 +118,21 @@ fn changing(plan: &Plan, wake_at: Option<Timestamp>) -> Result<Vec<super::sql::A
         needs_attention,
         wake_at,
         plan.fingerprint,
-        plan.decide_by()
+        plan.decide_by(),
+        claim
     ])
 }
 
-pub async fn update(db: &mut Db, plan: &Plan, wake_at: Option<Timestamp>) -> Result<()> {
+pub async fn update(
+    db: &mut Db,
+    plan: &Plan,
+    wake_at: Option<Timestamp>,
+    claim: Option<ServerId>,
+) -> Result<()> {
     let update =
         "UPDATE plans SET state = $2, progress = $3, round = $4, needs_manager = $5, needs_attention = $6,
-        wake_at = $7, fingerprint = $8, decide_by = $9 WHERE id = $1";
-    sql(update, changing(plan, wake_at)?).run(db).await.map(drop)
+        wake_at = $7, fingerprint = $8, decide_by = $9, claimed_by = $10 WHERE id = $1";
+    sql(update, changing(plan, wake_at, claim)?).run(db).await.map(drop)
 }
 
 /// A draft is seen by the person whom its agent acts for, until sealing finds its owners.
@@ -170,18 +187,21 @@ pub async fn live(db: &mut Db, workspace: &WorkspaceId, agent: Option<&AgentId>)
     select.then_if("AND agent = ?", agent).then("ORDER BY number", args![]).all(db, |row| row.text()).await
 }
 
-pub async fn due(db: &mut Db, now: Timestamp) -> Result<Vec<(WorkspaceId, PlanId)>> {
-    sql("SELECT workspace, id FROM plans WHERE wake_at <= $1 ORDER BY wake_at LIMIT 1000", args![now])
-        .all(db, |row| Ok((row.text()?, row.text()?)))
+/// Those that no other server has claimed.
+pub async fn due(store: &Store, now: Timestamp) -> Result<Vec<(WorkspaceId, PlanId)>> {
+    let select = "SELECT workspace, id FROM plans WHERE wake_at <= $1 AND COALESCE(claimed_by, $2) = $2
+        ORDER BY wake_at LIMIT 1000";
+    sql(select, args![now, store.server])
+        .all(&mut *store.read().await?, |row| Ok((row.text()?, row.text()?)))
         .await
 }
 
-/// Every plan that a runner may have been working on.
-pub async fn under_way(db: &mut Db) -> Result<Vec<(WorkspaceId, PlanId)>> {
-    let select = "SELECT workspace, id FROM plans WHERE wake_at IS NOT NULL AND state IN ($1, $2, $3)";
-    sql(select, args![PlanState::Running, PlanState::Reconciling, PlanState::Stopped])
-        .all(db, |row| Ok((row.text()?, row.text()?)))
-        .await
+/// Those whose server is gone.
+pub async fn abandoned(store: &Store) -> Result<Vec<(WorkspaceId, PlanId, ServerId)>> {
+    let select =
+        "SELECT workspace, id, claimed_by FROM plans WHERE claimed_by IS NOT NULL AND claimed_by NOT IN";
+    let select = store.present(sql(select, args![])).then("LIMIT 1000", args![]);
+    select.all(&mut *store.read().await?, |row| Ok((row.text()?, row.text()?, row.number()?))).await
 }
 
 /// The hash of the request that an idempotency key was first used for, and the plan that it made.

@@ -139,7 +139,7 @@ async fn a_database_from_a_later_version_is_refused() {
         SELECT 9999, description, success, checksum, execution_time FROM _sqlx_migrations WHERE version = 1";
     sql(later, args![]).run(&mut tx).await.unwrap();
     tx.commit().await.unwrap();
-    assert!(matches!(Store::open(&database.url).await, Err(crate::Error::Migration(_))));
+    assert!(matches!(Store::open(&database.url).await, Err(crate::Error::LaterFormat)));
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! Workspaces, their receipt counters and their emergency stops.
 
 use contract::{
+    digest::Digest,
     ids::{PersonId, WorkspaceId},
     time::Timestamp,
     view::WorkspaceView,
@@ -20,13 +21,16 @@ pub struct Workspace {
     /// The latest time that a receipt has had.
     pub latest_at: Timestamp,
     pub halt: Option<Halt>,
+    /// See [`super::edits::Edits::edition`].
+    pub edition: Option<Digest>,
 }
 
 /// An emergency stop that is in force.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Halt {
     pub at: Timestamp,
-    pub by: PersonId,
+    /// `None` where the server found its database restored.
+    pub by: Option<PersonId>,
     pub receipt: u64,
 }
 
@@ -37,8 +41,10 @@ pub async fn create(db: &mut Db, id: &WorkspaceId, name: &str) -> Result<bool> {
 }
 
 pub async fn get(db: &mut Db, id: &WorkspaceId, lock: bool) -> Result<Option<Workspace>> {
-    let select =
-        sql("SELECT last_receipt, tree_edge, latest_at, halt FROM workspaces WHERE id = $1", args![id]);
+    let select = sql(
+        "SELECT last_receipt, tree_edge, latest_at, halt, edition FROM workspaces WHERE id = $1",
+        args![id],
+    );
     let select = if lock { select.then("FOR UPDATE", args![]) } else { select };
     select
         .first(db, |row| {
@@ -47,6 +53,7 @@ pub async fn get(db: &mut Db, id: &WorkspaceId, lock: bool) -> Result<Option<Wor
                 tree_edge: row.text()?,
                 latest_at: row.time()?,
                 halt: row.maybe_json()?,
+                edition: row.maybe_text()?,
             })
         })
         .await

@@ -38,6 +38,7 @@ const HEADLINES: &[Event] = &[
     Event::Acknowledged,
     Event::EmergencyStop,
     Event::StopLifted,
+    Event::Restored,
 ];
 
 pub struct Feed {

@@ -207,7 +207,10 @@ async fn emergency_stop(db: &mut Db, caller: &Caller, halt: Option<Halt>) -> Res
         vault::load_some(db, Holder::Workspace(&caller.workspace), &[Slot::reason(halt.receipt)]).await?;
     Ok(Some(EmergencyStop {
         at: halt.at,
-        by: named(db, &halt.by).await?.name,
+        by: match &halt.by {
+            Some(person) => Some(named(db, person).await?.name),
+            None => None,
+        },
         reason: reason_for(caller, &values, halt.receipt),
     }))
 }

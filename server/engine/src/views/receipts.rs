@@ -136,6 +136,10 @@ impl Engine {
             },
             Event::Acknowledged => format!("{who} took note that it did not finish"),
             Event::EmergencyStop => format!("{who} pressed the emergency stop for {agent}"),
+            Event::Restored => {
+                "The database was put back to an earlier state, so the emergency stop came on".to_owned()
+            }
+            Event::Doubted => capital(&format!("{thing} may have happened since the backup; checking")),
             Event::StopLifted => format!("{who} lifted the emergency stop for {agent}"),
             Event::MemberChanged => about.role.map_or(format!("{who} changed a person's access"), |role| {
                 format!("{who} gave a person the role {role}")

@@ -206,6 +206,8 @@ impl Plan {
             .map(|finding| format!("Found afterwards: {}", wording::lower(&stop_sentence(finding))));
         let since = match progress.settlement {
             _ if late.is_some() => late.as_deref().unwrap_or_default(),
+            // Each of its steps is settled by itself.
+            _ if stop.cause == Cause::Restored => return Some(stop_sentence(stop)),
             Some(Settlement::Happened) => "A manager has since found that it happened.",
             Some(Settlement::DidNotHappen) => "A manager has since found that it did not happen.",
             Some(Settlement::Abandoned) => "A manager has given up finding out whether it happened.",

@@ -1,6 +1,7 @@
 //! One test's own server, database, sandbox CRM and clock.
 
 use std::{
+    path::Path,
     sync::{
         Arc,
         atomic::{AtomicI64, Ordering},
@@ -23,7 +24,7 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct World {
     pub demo: RunningDemo,
-    pub folder: TempDir,
+    pub folder: Arc<TempDir>,
     pub database: Option<String>,
     moved_on: Arc<AtomicI64>,
     pub anybody: Client,
@@ -50,10 +51,10 @@ pub async fn sign_in(url: &str, email: &str, password: &str) -> Client {
 
 impl World {
     pub async fn new() -> Self {
-        Self::open(TempDir::new().unwrap(), new_database().await, Arc::default()).await
+        Self::open(Arc::new(TempDir::new().unwrap()), new_database().await, Arc::default()).await
     }
 
-    async fn open(folder: TempDir, database: Option<String>, moved_on: Arc<AtomicI64>) -> Self {
+    async fn open(folder: Arc<TempDir>, database: Option<String>, moved_on: Arc<AtomicI64>) -> Self {
         let (offset, real) = (moved_on.clone(), Clock::system());
         let clock = Clock::new(move || real.now() + Span::milliseconds(offset.load(Ordering::Relaxed)));
         let options = Options {
@@ -85,6 +86,19 @@ impl World {
         demo.stop().await;
         moved_on.fetch_add(downtime.parse::<Span>().unwrap().millis(), Ordering::Relaxed);
         Self::open(folder, database, moved_on).await
+    }
+
+    /// Stops the server, and starts it again once `meanwhile` has had its folder and its database.
+    pub async fn restart_after(self, meanwhile: impl FnOnce(&Path, &mut Option<String>)) -> Self {
+        let Self { demo, folder, mut database, moved_on, .. } = self;
+        demo.stop().await;
+        meanwhile(folder.path(), &mut database);
+        Self::open(folder, database, moved_on).await
+    }
+
+    /// Another server on the same PostgreSQL. Its CRM has the same records, and its own faults.
+    pub async fn beside(&self) -> Self {
+        Self::open(self.folder.clone(), self.database.clone(), self.moved_on.clone()).await
     }
 
     pub fn pass(&self, time: &str) {
