@@ -10,7 +10,7 @@ mod browser;
 #[cfg(feature = "ssr")]
 mod components;
 #[cfg(feature = "ssr")]
-mod diagram;
+pub mod diagram;
 #[cfg(feature = "ssr")]
 pub mod hidden_characters;
 #[cfg(any(feature = "ssr", feature = "hydrate"))]

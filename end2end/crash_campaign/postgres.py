@@ -17,11 +17,11 @@ DEFAULT_PORT = 5432
 @contextmanager
 def fresh_database(server_url: str) -> Iterator[str]:
     name = f"countersign_crash_{secrets.token_hex(8)}"
-    _execute(server_url, f"CREATE DATABASE {name}")
+    execute(server_url, f"CREATE DATABASE {name}")
     try:
         yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
     finally:
-        _execute(server_url, f"DROP DATABASE {name} WITH (FORCE)")
+        execute(server_url, f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @contextmanager
@@ -35,11 +35,12 @@ def relayed(database_url: str) -> Iterator[tuple[Relay, str]]:
         yield relay, url._replace(netloc=user + at + relay.address).geturl()
 
 
-def _execute(server_url: str, statement: str) -> None:
-    command = ["psql", "--no-psqlrc", "--no-password", "--dbname", server_url, "--command", statement]
+def execute(server_url: str, statement: str) -> str:
+    command = ["psql", "--no-psqlrc", "--no-password", "--tuples-only", server_url, "--command", statement]
     try:
         done = subprocess.run(command, capture_output=True, text=True, check=False)
     except OSError as error:
         raise SetupError(f"cannot run psql: {error}") from error
     if done.returncode != 0:
         raise SetupError(f"`{statement}` failed:\n{done.stderr}")
+    return done.stdout

@@ -10,12 +10,12 @@ from .errors import SetupError
 REPOSITORY = Path(__file__).resolve().parents[2]
 
 
-def find() -> str:
-    return os.environ.get("COUNTERSIGN_BIN") or _build()
+def find(*build_options: str) -> str:
+    return os.environ.get("COUNTERSIGN_BIN") or _build(build_options)
 
 
-def _build() -> str:
-    command = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics"]
+def _build(options: tuple[str, ...]) -> str:
+    command = ["cargo", "build", "--release", "--locked", *options, "--message-format=json-render-diagnostics"]
     try:
         built = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, check=True)
     except (OSError, subprocess.CalledProcessError) as error:

@@ -3,7 +3,7 @@
 mod callout;
 mod edge;
 mod fold;
-mod layout;
+pub mod layout;
 mod step;
 mod text;
 

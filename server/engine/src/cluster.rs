@@ -8,7 +8,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tokio::time::{MissedTickBehavior, timeout};
+use tokio::{
+    task::JoinHandle,
+    time::{MissedTickBehavior, timeout},
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -31,6 +34,7 @@ pub struct Cluster {
     sole_use: Mutex<Option<SoleUse>>,
     /// After the last call in flight has been recorded.
     leaving: CancellationToken,
+    attendance: Mutex<Option<JoinHandle<()>>>,
 }
 
 #[derive(Default, Clone, Copy)]
@@ -75,8 +79,13 @@ impl Cluster {
         !is_follower && self.is_present()
     }
 
-    pub fn leave(&self) {
+    pub async fn leave(&self) {
         self.leaving.cancel();
+        let attendance = lock(&self.attendance).take();
+        if let Some(attendance) = attendance {
+            // If the database is away, the lease ends by itself.
+            _ = timeout(BEAT_EVERY, attendance).await;
+        }
         lock(&self.sole_use).take();
     }
 }
@@ -103,7 +112,7 @@ impl Engine {
             return self.face_restores().await;
         }
         let (engine, line) = (self.clone(), self.join(Duration::ZERO).await?);
-        tokio::spawn(async move { engine.cluster.leaving.run_until_cancelled(engine.stay(line)).await });
+        *lock(&self.cluster.attendance) = Some(tokio::spawn(async move { engine.stay(line).await }));
         Ok(())
     }
 
@@ -131,7 +140,7 @@ impl Engine {
         loop {
             match joined {
                 Ok(line) => {
-                    let Err(error) = self.attend(line).await;
+                    let Err(error) = self.attend(line).await else { return };
                     *lock(&self.cluster.standing) = Standing::Absent;
                     tracing::warn!(%error, "out of touch with the database; no effect starts until it is back");
                 }
@@ -141,17 +150,22 @@ impl Engine {
                 }
                 Err(_) => tokio::time::sleep(REJOIN_AFTER).await,
             }
-            joined = self.join(LEASE).await;
+            match self.cluster.leaving.run_until_cancelled(self.join(LEASE)).await {
+                Some(again) => joined = again,
+                None => return,
+            }
         }
     }
 
-    async fn attend(&self, mut line: Line) -> Result<std::convert::Infallible> {
+    /// Until this server leaves.
+    async fn attend(&self, mut line: Line) -> Result<()> {
         let silent = |_| Error::Internal("the database did not answer");
         let mut beats = tokio::time::interval(BEAT_EVERY);
         beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             tokio::select! {
                 biased;
+                () = self.cluster.leaving.cancelled() => return line.leave().await,
                 _ = beats.tick() => timeout(LEASE, self.beat(&mut line)).await.map_err(silent)??,
                 news = line.hear() => {
                     self.signals.relay(true);

@@ -61,8 +61,8 @@ async fn back_up_approve_send_restore_and_approve_again_sends_one_message() {
     assert_eq!((ended.text("/stop/cause"), status_of(&ended, "update")), ("restored", "unverifiable"));
     assert_eq!(world.writes().await, BOTH);
     assert_eq!(
-        world.person("manager").await.get("disclosures").await.ok().each("/items", "plan"),
-        [plan["id"].clone()]
+        world.person("manager").await.get("disclosures").await.ok().each("/items", "outcome"),
+        ["unverifiable"; 2]
     );
 
     assert_ne!(world.agent.get("checkpoint/key").await.text, old_key);

@@ -21,7 +21,7 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SettleRequest {
-    /// Steps are settled one at a time, in order. Naming it guards against settling another.
+    /// Left out, the first that is unconfirmed. Only after a restore can there be several.
     pub step: Option<StepId>,
     pub outcome: Settlement,
     #[schemars(length(min = 1, max = super::MAX_REASON))]
@@ -45,8 +45,8 @@ impl Engine {
         let reason = required_reason(&request.reason)?;
         let (mut ledger, mut plan) = self.open_plan(caller, id).await?;
         let (sealed, now) = (plan.sealed()?, ledger.now);
-        let step =
-            plan.unconfirmed_step().filter(|step| request.step.as_ref().is_none_or(|asked| asked == *step));
+        let step = request.step.as_ref().or(plan.unconfirmed_step());
+        let step = step.filter(|step| plan.status(step) == Some(StepStatus::Unconfirmed));
         let nothing = || {
             Code::WrongState.because(
                 "There is no such unconfirmed step. It may just have been confirmed.",
@@ -63,7 +63,6 @@ impl Engine {
         };
         effects::set_phase(ledger.db(), id, &node.id, phase, now).await?;
         plan.set_status(&node.id, status);
-        plan.progress.flight = None;
         plan.progress.settlement = Some(request.outcome);
         plan.progress.audit = (!plan.progress.log_from.is_empty()).then_some((now, 0));
         let about = About {
@@ -75,6 +74,9 @@ impl Engine {
         if request.outcome == Settlement::DidNotHappen {
             plan.rule_out_dependants(&mut ledger, &node.id, caller.actor()).await?;
         }
+        let flight = plan.progress.flight.take();
+        plan.progress.flight =
+            flight.filter(|flight| plan.status(&flight.step).is_some_and(StepStatus::is_in_flight));
         plan.turn_to_next_doubt(now);
         let is_unfinished =
             plan.steps().any(|(node, status)| node.kind().is_effect() && !status.may_have_happened());

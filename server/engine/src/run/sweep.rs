@@ -69,7 +69,7 @@ impl Engine {
             tracing::error!(%error, "could not sign a checkpoint");
         }
         self.store.close().await;
-        self.cluster.leave();
+        self.cluster.leave().await;
     }
 
     async fn sweep(&self) -> Result<()> {

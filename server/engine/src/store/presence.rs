@@ -147,6 +147,11 @@ impl Line {
         })
     }
 
+    /// Closing would do, but gives no word of when the locks are free.
+    pub async fn leave(mut self) -> Result<()> {
+        Ok(sqlx::query("SELECT pg_advisory_unlock_all()").execute(&mut self.listener).await.map(drop)?)
+    }
+
     /// At most 8,000 bytes.
     pub async fn tell(&mut self, news: &str) -> Result<()> {
         let notify = sqlx::query("SELECT pg_notify($1, $2)").bind(CHANNEL).bind(news);
