@@ -94,6 +94,9 @@ def _parse_arguments() -> argparse.Namespace:
         help="a server on which databases may be created (default: $COUNTERSIGN_TEST_POSTGRES)",
     )
     parser.add_argument(
-        "--size", metavar="N", type=int, help="instead, time pages and calls among N plans and a tenth of that"
+        "--size",
+        metavar="N",
+        type=int,
+        help="instead, time pages and calls among N plans and a tenth of that",
     )
     return parser.parse_args()

@@ -37,7 +37,9 @@ def measure(binary: str, plans: int, postgres_url: str | None) -> dict[str, Figu
 
 
 def _figures(rig: Rig) -> Figures:
-    newest = rig.person("compliance").call("/receipts?newest_first=true&event=intent&limit=1").body["items"][0]
+    newest = (
+        rig.person("compliance").call("/receipts?newest_first=true&event=intent&limit=1").body["items"][0]
+    )
     figures = {"receipts": float(newest["number"])}
     for role, name, path in _addresses(rig, newest):
         figures[f"p95 ms, {role}: {name}"] = _p95(rig, role, path)
@@ -53,9 +55,20 @@ def _addresses(rig: Rig, newest: JsonObject) -> Iterator[tuple[str, str, str]]:
     plans = ["", "state=completed", "state=stopped", "agent=agent", "leaves=false", f"after={deep}"]
     plans += ["search=renewal", "search=absent"]
     receipts = ["", "event=checked", "event=stopped", "actor=agent", f"approver={person}", "target=benchmark"]
-    receipts += ["operation=crm.send_email", "outcome=succeeded", "stop_reason=emergency_stop", f"after={deep}"]
+    receipts += [
+        "operation=crm.send_email",
+        "outcome=succeeded",
+        "stop_reason=emergency_stop",
+        f"after={deep}",
+    ]
     receipts += [f"plan={early['plan']}", f"trace_id={early['trace_id']}"]
-    left = ["", "kind=message", "recipient=customer.example", "recipient=buyer7@customer.example", "account=7"]
+    left = [
+        "",
+        "kind=message",
+        "recipient=customer.example",
+        "recipient=buyer7@customer.example",
+        "account=7",
+    ]
     left += ["channel=email", "agent=agent", f"approver={person}", "first_time=true", "outcome=blocked"]
     lists = [
         ("owner", "plans", plans),

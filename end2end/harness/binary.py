@@ -15,7 +15,14 @@ def find(*build_options: str) -> str:
 
 
 def _build(options: tuple[str, ...]) -> str:
-    command = ["cargo", "build", "--release", "--locked", *options, "--message-format=json-render-diagnostics"]
+    command = [
+        "cargo",
+        "build",
+        "--release",
+        "--locked",
+        *options,
+        "--message-format=json-render-diagnostics",
+    ]
     try:
         built = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, check=True)
     except (OSError, subprocess.CalledProcessError) as error:
