@@ -6,6 +6,7 @@ use contract::{
 };
 
 pub const SIGN_IN: &str = "/sign-in";
+pub const SINGLE_SIGN_ON: &str = "/sign-in/sso";
 pub const SIGN_OUT: &str = "/sign-out";
 
 #[derive(Clone, Copy)]

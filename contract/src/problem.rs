@@ -9,6 +9,7 @@ use crate::{
     ids::PlanId,
     json::{Fault, FaultKind, MAX_DEPTH},
     stop::StopReason,
+    time::Span,
     vocabulary::{PlanState, words},
 };
 
@@ -87,7 +88,7 @@ words!(
     OnHold = "on_hold",
     /// The receipts do not follow from the last signed checkpoint
     LogDiverged = "log_diverged",
-    /// Too many attempts
+    /// Too many requests
     Throttled = "throttled",
     /// The server could not finish the request
     Internal = "internal",
@@ -182,6 +183,11 @@ impl Problem {
 
     pub fn stopped_by(mut self, reason: StopReason) -> Self {
         self.stop_reason = Some(reason);
+        self
+    }
+
+    pub fn retry_after(mut self, wait: Span) -> Self {
+        self.retry_after_seconds = Some(wait.millis().max(1).unsigned_abs().div_ceil(1000));
         self
     }
 

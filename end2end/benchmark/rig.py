@@ -42,6 +42,7 @@ class Load:
 class Rig:
     def __init__(self, installed: Installation, load: Load, database_url: str | None) -> None:
         installed.configure("catalogs/crm.toml", CATALOG.replace("TARGET_URL", load.target_url))
+        installed.set("[limits]\nrequests_per_minute = 100_000_000\nwaiting_plans = 10_000_000")
         self.installed = installed
         self.load = load
         self.servers: list[Server] = []

@@ -42,6 +42,10 @@ class Installation:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
 
+    def set(self, settings: str) -> None:
+        """Writes the server's own settings, such as its limits."""
+        (self._data / "countersign.toml").write_text(settings)
+
     def administer(self, *words: str) -> JsonObject:
         command = self.command(*words, "--workspace", WORKSPACE)
         try:

@@ -23,6 +23,11 @@ pub fn is_loopback(url: &Url) -> bool {
     }
 }
 
+/// Whether nobody on the network can read what is sent there.
+pub fn is_private_channel(url: &Url) -> bool {
+    url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
+}
+
 /// A request that changes something must come from our own pages, unless it carries no cookie to misuse.
 pub async fn same_origin_only(State(state): State<AppState>, request: Request, next: Next) -> Response {
     let headers = request.headers();

@@ -127,6 +127,7 @@ fn account_menu(frame: &Frame) -> AnyView {
                 </p>
                 {frame.role.can_own().then(super::shortcuts::opener)}
                 <a class="button" href=Links(&frame.workspace.id).page("password")>"Change password"</a>
+                <a class="button" href=Links(&frame.workspace.id).page("sign-ins")>"Your sign-ins"</a>
                 {post_button(links::SIGN_OUT.into(), "button", "Sign out", ())}
             </div>
         </details>

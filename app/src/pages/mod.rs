@@ -17,5 +17,6 @@ pub mod receipts;
 pub mod reveal;
 pub mod review;
 pub mod sign_in;
+pub mod sign_ins;
 
 pub use document::Shell;

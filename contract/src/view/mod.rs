@@ -9,6 +9,7 @@ mod disclosures;
 mod lists;
 mod notices;
 mod review;
+mod sign_ins;
 mod status;
 
 pub use administration::*;
@@ -18,4 +19,5 @@ pub use disclosures::*;
 pub use lists::*;
 pub use notices::*;
 pub use review::*;
+pub use sign_ins::*;
 pub use status::*;

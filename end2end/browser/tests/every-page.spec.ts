@@ -51,7 +51,7 @@ async function tour(
   await check(owner);
 
   const forms = ["policy", "template?system=crm&template=renewal_offer", "grant?agent=pipeline-agent"];
-  for (const path of ["", "/rules", "/password", ...forms.map((form) => `/admin/${form}`)])
+  for (const path of ["", "/rules", "/password", "/sign-ins", ...forms.map((form) => `/admin/${form}`)])
     await visit(admin, demo.page(path));
   await admin.getByRole("button", { name: "Save…" }).click();
   await expect(admin.getByRole("button", { name: "Confirm" })).toBeVisible();

@@ -14,13 +14,13 @@ use crate::{
     store::{Ledger, agents, people, plans::Scope},
 };
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Caller {
     pub(crate) workspace: WorkspaceId,
     pub(crate) who: Who,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Who {
     Person(PersonId, Role),
     Agent(AgentId),

@@ -10,6 +10,8 @@ mod clock;
 mod cluster;
 mod error;
 mod in_force;
+mod limits;
+mod monitoring;
 mod outbound;
 mod outbox;
 mod personal;
@@ -44,6 +46,7 @@ use contract::{
     time::Timestamp,
 };
 pub use error::{Error, Result};
+pub use limits::{Limits, OpenStream};
 pub use outbox::Outlets;
 pub use personal::{ExportRequest, Inquiry, PersonRequest, RetentionRequest};
 pub use policy::{DEFAULT as DEFAULT_POLICY, Policy, SCHEMA as POLICY_SCHEMA};
@@ -79,6 +82,8 @@ pub struct Parts {
     unsigned: Mutex<HashSet<WorkspaceId>>,
     signer: OnceLock<Signer>,
     passwords: actions::Passwords,
+    limiter: limits::Limiter,
+    observer: OnceLock<monitoring::Observer>,
     /// For a workspace that has not been configured.
     bare_setup: Arc<Setup>,
     setups: Mutex<HashMap<WorkspaceId, Arc<Setup>>>,
@@ -118,6 +123,8 @@ impl Engine {
             editions: Mutex::default(),
             signer: OnceLock::new(),
             passwords: Default::default(),
+            limiter: Default::default(),
+            observer: OnceLock::new(),
             bare_setup: Arc::new(
                 Setup::bare().map_err(|_| Error::Internal("the empty policy is not valid"))?,
             ),

@@ -54,6 +54,7 @@ async fn events(call: Call, plan: Option<PlanId>, headers: &HeaderMap, start: St
             )
         })
     });
+    let place = call.engine.open_stream(&call.caller)?;
     let mut feed = call.engine.feed(&call.caller, plan, resumed.transpose()?.unwrap_or(start.after));
     if start.all {
         feed.widen();
@@ -63,11 +64,11 @@ async fn events(call: Call, plan: Option<PlanId>, headers: &HeaderMap, start: St
         return Ok(StatusCode::NO_CONTENT.into_response());
     };
     // Any failure ends the stream. The client resumes from its last id, or is told why it cannot.
-    let later = stream::unfold((call, feed), |(call, mut feed)| async move {
+    let later = stream::unfold((call, feed, place), |(call, mut feed, place)| async move {
         feed.changed().await.then_some(())?;
         let caller = call.credential.renew(&call.engine, call.caller.workspace()).await.ok()?;
         let receipts = feed.read(&caller).await.ok()??;
-        Some((receipts, (call, feed)))
+        Some((receipts, (call, feed, place)))
     });
     let receipts = stream::iter([first]).chain(later).flat_map(stream::iter).map(event);
     let opening = stream::iter([Event::default().retry(RECONNECT_AFTER)]);

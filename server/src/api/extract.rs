@@ -5,9 +5,10 @@ use std::{convert::Infallible, marker::PhantomData, str::FromStr};
 use axum::{
     body::Bytes,
     extract::{FromRequest, FromRequestParts, Query, RawPathParams, Request},
-    http::{HeaderMap, StatusCode, header, request::Parts},
+    http::{HeaderMap, header, request::Parts},
 };
 use contract::{
+    digest::Digest,
     ids::{AgentId, PersonId, PlanId, WorkspaceId},
     json::{self, LargeNumbers},
     problem::{Code, Problem, read_fields},
@@ -23,7 +24,7 @@ use super::{
     Answer, ApiError,
     table::{Describe, Operation},
 };
-use crate::{auth, serve::MAX_BODY_BYTES, state::AppState};
+use crate::{auth, body, state::AppState, telemetry::RequestTrace};
 
 async fn path_id<T: FromStr>(parts: &mut Parts, name: &str) -> Result<Option<T>, Problem> {
     let params = RawPathParams::from_request_parts(parts, &()).await.map_err(|_| Problem::no_such(name))?;
@@ -49,7 +50,9 @@ pub async fn agent_of(engine: &Engine, headers: &HeaderMap) -> engine::Result<Ca
         Code::Unauthenticated
             .because("No token was sent.", "Send the agent's as `Authorization: Bearer TOKEN`.")
     };
-    engine.holder_of(bearer_token(headers).ok_or_else(no_token)?).await
+    let caller = engine.holder_of(bearer_token(headers).ok_or_else(no_token)?).await?;
+    engine.count_request(&caller)?;
+    Ok(caller)
 }
 
 /// How a request said who it is, kept so that a stream can ask again.
@@ -64,8 +67,8 @@ impl Credential {
             return Ok(Self::Token(bearer_token(&parts.headers).ok_or_else(unauthenticated)?.to_owned()));
         }
         let session = parts.extensions.get::<Session>().ok_or_else(unauthenticated)?;
-        let (person, id) = auth::signed_in(session).await?.zip(session.id()).ok_or_else(unauthenticated)?;
-        Ok(Self::Session { id: id.to_string(), person })
+        let (person, id) = auth::current(session).await?.ok_or_else(unauthenticated)?;
+        Ok(Self::Session { id, person })
     }
 
     async fn caller(&self, engine: &Engine, workspace: &WorkspaceId) -> engine::Result<Caller> {
@@ -96,11 +99,9 @@ impl FromRequestParts<AppState> for Call {
     async fn from_request_parts(parts: &mut Parts, state: &AppState) -> Answer<Self> {
         let credential = Credential::of(parts).await?;
         let workspace = path_id(parts, "workspace").await?.ok_or_else(|| Problem::no_such("workspace"))?;
-        Ok(Self {
-            caller: credential.caller(&state.engine, &workspace).await?,
-            engine: state.engine.clone(),
-            credential,
-        })
+        let caller = credential.caller(&state.engine, &workspace).await?;
+        state.engine.count_request(&caller)?;
+        Ok(Self { engine: state.engine.clone(), caller, credential })
     }
 }
 
@@ -132,6 +133,12 @@ impl Describe for Traced {
             "traceparent",
             "W3C Trace Context. Its trace id goes into receipts, and on to the target.",
         );
+    }
+}
+
+impl Describe for RequestTrace {
+    fn describe(operation: &mut Operation) {
+        Traced::describe(operation);
     }
 }
 
@@ -208,6 +215,18 @@ impl<S: Sync> FromRequestParts<S> for OfAgent {
     }
 }
 
+/// The sign-in that the path names, if it names one.
+pub struct OfSignIn(pub Option<Digest>);
+
+impl Describe for OfSignIn {}
+
+impl<S: Sync> FromRequestParts<S> for OfSignIn {
+    type Rejection = ApiError;
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+        Ok(Self(path_id(parts, "session").await?))
+    }
+}
+
 pub struct Params<T>(pub T);
 
 impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
@@ -244,13 +263,8 @@ impl<T: JsonSchema> Describe for RawBody<T> {
 
 impl<S: Send + Sync, T> FromRequest<S> for RawBody<T> {
     type Rejection = ApiError;
-    async fn from_request(request: Request, state: &S) -> Answer<Self> {
-        let body = Bytes::from_request(request, state).await.map_err(|error| match error.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => Code::TooLarge
-                .because("The request is too large.", format!("Keep it to {} MiB.", MAX_BODY_BYTES >> 20)),
-            _ => Code::InvalidJson.because("The request was cut off.", "Send it again."),
-        })?;
-        Ok(Self(body, PhantomData))
+    async fn from_request(request: Request, _: &S) -> Answer<Self> {
+        Ok(Self(body::json(request).await?, PhantomData))
     }
 }
 

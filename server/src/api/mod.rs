@@ -19,6 +19,7 @@ mod workspace;
 use axum::{Router, routing::any};
 use contract::problem::{Code, Problem};
 pub use error::ApiError;
+pub use service::within_patience;
 
 use crate::state::AppState;
 

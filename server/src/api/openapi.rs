@@ -21,13 +21,13 @@ use super::{
     Answer, routes,
     table::{Describe, Operation, Row},
 };
-use crate::auth::ClientAddress;
+use crate::auth::Client;
 
 impl<T> Describe for State<T> {}
 impl<T> Describe for Path<T> {}
 impl Describe for HeaderMap {}
 impl Describe for Session {}
-impl Describe for ClientAddress {}
+impl Describe for Client {}
 /// Its row says what it holds, with [`Row::gives`].
 impl Describe for Response {}
 

@@ -26,6 +26,7 @@ use super::{
     extract::{Body, Call, IdempotencyKey, OfPlan, Params, RawBody, Reason, Traced},
     table::{Describe, Operation},
 };
+use crate::telemetry::RequestTrace;
 
 /// 201 with a new plan, or 200 where an earlier plan answers a repeat.
 pub struct Created(Proposed);
@@ -57,7 +58,7 @@ fn created(plan: PlanStatus) -> Created {
 pub async fn propose(
     call: Call,
     IdempotencyKey(idempotency_key): IdempotencyKey,
-    Traced(trace): Traced,
+    RequestTrace(trace): RequestTrace,
     RawBody(body, _): RawBody<ProposalDocument>,
 ) -> Answer<Created> {
     Ok(Created(call.engine.propose(&call.caller, &body, RequestContext { idempotency_key, trace }).await?))
@@ -83,7 +84,12 @@ pub async fn status(
 ) -> Answer<Json<PlanStatus>> {
     let wait = Duration::try_from_secs_f64(wait)
         .map_err(|_| Code::InvalidValue.because("`wait` is not a number of seconds.", "Use 0 to 60."))?;
-    Ok(Json(call.engine.wait_for(&call.caller, &plan, wait).await?))
+    let status = call.engine.wait_for(&call.caller, &plan, wait).await?;
+    if !wait.is_zero() {
+        // The caller may have lost their place meanwhile.
+        call.credential.renew(&call.engine, call.caller.workspace()).await?;
+    }
+    Ok(Json(status))
 }
 
 pub async fn manifest(call: Call, OfPlan(plan): OfPlan) -> Answer<Response> {

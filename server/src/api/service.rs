@@ -12,6 +12,8 @@ use serde_json::Value;
 use super::{Answer, table::Describe};
 use crate::state::AppState;
 
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(2);
+
 type Name = Result<Path<String>, PathRejection>;
 
 impl Describe for Name {}
@@ -30,11 +32,14 @@ pub async fn health() -> Json<Health> {
     Json(Health { status: "ok" })
 }
 
+/// `None` if the database fails, or takes longer than a probe waits.
+pub async fn within_patience<T>(question: impl Future<Output = engine::Result<T>>) -> Option<T> {
+    tokio::time::timeout(PATIENCE, question).await.ok()?.ok()
+}
+
 pub async fn ready(State(state): State<AppState>) -> Answer<Json<Health>> {
-    state
-        .engine
-        .check_health()
+    within_patience(state.engine.check_health())
         .await
-        .map_err(|_| Code::Unavailable.because("The database does not answer.", "Check the database."))?;
+        .ok_or_else(|| Code::Unavailable.because("The database does not answer.", "Check the database."))?;
     Ok(Json(Health { status: "ready" }))
 }

@@ -1,17 +1,20 @@
-//! Signing in from a program.
+//! Signing in from a program, and a person's own sign-ins.
 
 use axum::{Json, extract::State, http::StatusCode};
-use contract::{ids::PersonId, view::WorkspaceView};
+use contract::{
+    ids::PersonId,
+    view::{Page, SignInView, WorkspaceView},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tower_sessions::Session;
 
 use super::{
     Answer,
-    extract::{Body, unauthenticated},
+    extract::{Body, OfSignIn, unauthenticated},
 };
 use crate::{
-    auth::{self, ClientAddress},
+    auth::{self, Client},
     state::AppState,
 };
 
@@ -35,10 +38,10 @@ async fn describe(state: &AppState, person: PersonId) -> Answer<Json<SignedIn>> 
 pub async fn sign_in(
     State(state): State<AppState>,
     session: Session,
-    from: ClientAddress,
+    from: Client,
     Body(given): Body<Credentials>,
 ) -> Answer<Json<SignedIn>> {
-    describe(&state, auth::sign_in(&state, &session, from, &given.email, &given.password).await?).await
+    describe(&state, auth::sign_in(&state, &session, &from, &given.email, &given.password).await?).await
 }
 
 pub async fn current(State(state): State<AppState>, session: Session) -> Answer<Json<SignedIn>> {
@@ -47,5 +50,24 @@ pub async fn current(State(state): State<AppState>, session: Session) -> Answer<
 
 pub async fn sign_out(session: Session) -> Answer<StatusCode> {
     auth::sign_out(&session).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn list(State(state): State<AppState>, session: Session) -> Answer<Json<Page<SignInView>>> {
+    let (person, current) = auth::current(&session).await?.ok_or_else(unauthenticated)?;
+    Ok(Json(Page { items: state.engine.sign_ins(&person, &current).await?, next: None }))
+}
+
+/// The one that the path names, or else all but the present one.
+pub async fn end(
+    State(state): State<AppState>,
+    session: Session,
+    OfSignIn(named): OfSignIn,
+) -> Answer<StatusCode> {
+    let (person, current) = auth::current(&session).await?.ok_or_else(unauthenticated)?;
+    match named {
+        Some(sign_in) => state.engine.end_sign_in(&person, sign_in).await?,
+        None => state.engine.end_other_sign_ins(&person, &current).await?,
+    }
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,8 +1,9 @@
-//! tower-sessions on our own table: ids are hashed, saving never inserts, and the expiry never moves.
+//! tower-sessions on our own table: ids are hashed, and a sign-in never changes once it is made.
 
 use async_trait::async_trait;
 use contract::time::Span;
 use engine::Engine;
+use serde::de::DeserializeOwned;
 use tower_sessions::{
     SessionStore,
     cookie::time::{Duration, OffsetDateTime},
@@ -10,7 +11,7 @@ use tower_sessions::{
     session_store::{Error, Result},
 };
 
-use super::SIGN_IN_LASTS;
+use super::{ARRIVAL, PERSON, SIGN_IN_LASTS};
 
 #[derive(Clone)]
 pub struct Sessions(pub Engine);
@@ -25,27 +26,30 @@ fn failed(error: impl ToString) -> Error {
     Error::Backend(error.to_string())
 }
 
+fn field<T: DeserializeOwned>(record: &Record, name: &str) -> Result<T> {
+    T::deserialize(record.data.get(name).ok_or_else(|| failed("a sign-in is incomplete"))?).map_err(failed)
+}
+
 #[async_trait]
 impl SessionStore for Sessions {
     async fn create(&self, record: &mut Record) -> Result<()> {
-        let expires_at = self.0.now() + Span::seconds(SIGN_IN_LASTS.whole_seconds());
-        let data = serde_json::to_string(&record.data).map_err(failed)?;
-        self.0.create_session(&record.id.to_string(), &data, expires_at).await.map_err(failed)
+        let (person, arrival) = (field(record, PERSON)?, field(record, ARRIVAL)?);
+        let lasts = Span::seconds(SIGN_IN_LASTS.whole_seconds());
+        self.0.create_session(&record.id.to_string(), &person, &arrival, lasts).await.map_err(failed)
     }
 
-    async fn save(&self, record: &Record) -> Result<()> {
-        self.0
-            .update_session(&record.id.to_string(), &serde_json::to_string(&record.data).map_err(failed)?)
-            .await
-            .map_err(failed)
+    /// Signing in always takes a new id, which leads to `create`.
+    async fn save(&self, _: &Record) -> Result<()> {
+        Err(failed("a sign-in cannot be changed"))
     }
 
     async fn load(&self, id: &Id) -> Result<Option<Record>> {
-        let Some((data, expires_at)) = self.0.load_session(&id.to_string()).await.map_err(failed)? else {
-            return Ok(None);
-        };
-        let expiry_date = OffsetDateTime::UNIX_EPOCH + Duration::milliseconds(expires_at.millis());
-        Ok(Some(Record { id: *id, data: serde_json::from_str(&data).map_err(failed)?, expiry_date }))
+        let found = self.0.load_session(&id.to_string()).await.map_err(failed)?;
+        Ok(found.map(|(person, expires_at)| Record {
+            id: *id,
+            data: [(PERSON.to_owned(), person.as_str().into())].into(),
+            expiry_date: OffsetDateTime::UNIX_EPOCH + Duration::milliseconds(expires_at.millis()),
+        }))
     }
 
     async fn delete(&self, id: &Id) -> Result<()> {

@@ -14,7 +14,10 @@ use engine::{Administrator::Operator, Clock, Engine, NewAgent, NewPerson, new_se
 use serde_json::json;
 
 use super::{Location, print};
-use crate::installation::{Installation, parse_file};
+use crate::{
+    config,
+    installation::{Installation, parse_file, write_private},
+};
 
 #[derive(Args)]
 pub struct InWorkspace {
@@ -117,7 +120,10 @@ impl InWorkspace {
 }
 
 pub async fn init(InitOptions { place, name, admin }: InitOptions) -> Result<()> {
-    let installation = place.location.installation();
+    let settings = place.location.config_file();
+    Installation::at(&place.location.data, None).create_folder()?;
+    write_private(&settings, config::TEMPLATE)?;
+    let installation = place.location.installation()?;
     installation.create()?;
     installation.signer()?;
     let catalogs = installation.catalog_folder(&place.workspace);
@@ -128,7 +134,10 @@ pub async fn init(InitOptions { place, name, admin }: InitOptions) -> Result<()>
     engine.shut_down().await;
     if !place.json {
         print(format!(
-            "Next, run `countersign connect` or put a catalog in {}, add people and an agent, and run `countersign serve`.",
+            "The server's settings are in {}. The key that signs receipts is in {}: back it up.\n\
+             Next, run `countersign connect` or put a catalog in {}, add people and an agent, and run `countersign serve`.",
+            settings.display(),
+            installation.path("signing").display(),
             catalogs.display()
         ))?;
     }

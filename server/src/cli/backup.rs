@@ -23,7 +23,7 @@ pub struct Options {
 }
 
 pub async fn backup(Options { file, location }: Options) -> Result<()> {
-    let installation = location.installation();
+    let installation = location.installation()?;
     let signing = installation.path("signing");
     if !signing.exists() {
         location.existing()?;
@@ -63,7 +63,7 @@ fn gather(installation: &Installation, name: &str, files: &mut Files) -> Result<
 }
 
 pub async fn restore(Options { file, location }: Options) -> Result<()> {
-    let installation = location.installation();
+    let installation = location.installation()?;
     installation.create_folder()?;
     let (database, time) = (installation.database_url()?, Clock::system().now().millis());
     let aside = installation.path(&format!("before-restore-{time}.db"));

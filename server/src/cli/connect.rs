@@ -91,7 +91,7 @@ impl Options {
 
     fn new_file(&self, id: &str) -> Result<PathBuf> {
         let [workspace] = &self.workspaces()?[..] else { bail!("name the workspace with --workspace") };
-        let file = self.location.installation().catalog_folder(workspace).join(format!("{id}.toml"));
+        let file = self.location.installation()?.catalog_folder(workspace).join(format!("{id}.toml"));
         ensure!(
             !file.exists(),
             "{} exists already; use --print to compare, or choose another id",

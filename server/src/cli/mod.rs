@@ -10,16 +10,19 @@ mod servers;
 mod verify;
 
 use std::{
-    io::{IsTerminal, Read, Write},
+    io::{Read, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
-use tracing_subscriber::EnvFilter;
 
-use crate::installation::Installation;
+use crate::{
+    config::{self, Config, LogFormat},
+    installation::Installation,
+    telemetry::logs,
+};
 
 /// Review, approve and watch what AI agents do.
 #[derive(Parser)]
@@ -69,18 +72,30 @@ struct Location {
     /// The installation's folder
     #[arg(long, env = "COUNTERSIGN_DATA", value_name = "DIR", default_value = "countersign-data")]
     data: PathBuf,
-    /// A postgres:// URL. Left out, SQLite in the folder
-    #[arg(long, env = "COUNTERSIGN_DATABASE", value_name = "URL", hide_env_values = true)]
+    /// A postgres:// URL. Left out, that of the settings, or else SQLite in the folder
+    #[arg(long, value_name = "URL")]
     database: Option<String>,
+    /// The file of settings. Left out, countersign.toml in the folder
+    #[arg(long, env = "COUNTERSIGN_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 impl Location {
-    fn installation(&self) -> Installation {
-        Installation::at(&self.data, self.database.clone())
+    fn config_file(&self) -> PathBuf {
+        self.config.clone().unwrap_or_else(|| self.data.join(config::FILE))
+    }
+
+    fn config(&self) -> Result<Config> {
+        let config = Config::load(&self.data, self.config.as_deref())?;
+        Ok(Config { database: self.database.clone().or(config.database), ..config })
+    }
+
+    fn installation(&self) -> Result<Installation> {
+        Ok(Installation::at(&self.data, self.config()?.database))
     }
 
     fn existing(&self) -> Result<Installation> {
-        let installation = self.installation();
+        let installation = self.installation()?;
         anyhow::ensure!(
             installation.exists(),
             "{} holds no installation; run `countersign init` first, or name its folder with --data",
@@ -109,16 +124,11 @@ fn read_input(file: &Path) -> Result<Vec<u8>> {
 
 pub async fn run() -> Result<ExitCode> {
     let command = Cli::parse().command;
-    let filter =
-        EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| "warn,countersign=info".into());
-    tracing_subscriber::fmt()
-        // The MCP library logs whole messages, with their prose and their credentials.
-        .with_env_filter(filter.add_directive("rmcp=off".parse()?))
-        // Otherwise a log on a full disk would panic whichever task wrote to it.
-        .log_internal_errors(false)
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .init();
+    // A server starts the log itself, as its settings say.
+    if !matches!(command, Command::Demo(_) | Command::Serve(_)) {
+        let filter = std::env::var("COUNTERSIGN_LOG").ok().filter(|filter| !filter.is_empty());
+        logs::start(filter.as_deref().unwrap_or(logs::QUIET), LogFormat::Plain)?;
+    }
     match command {
         Command::Demo(options) => servers::demo(options).await?,
         Command::Serve(options) => servers::serve(options).await?,

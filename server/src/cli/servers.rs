@@ -1,6 +1,6 @@
 //! `countersign demo` and `countersign serve`.
 
-use std::{net::SocketAddr, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -10,16 +10,20 @@ use url::Url;
 
 use super::{Location, print};
 use crate::{
+    config::{Address, Config, WebAddress, safety},
     demo::{self, RunningDemo},
-    guard::is_loopback,
+    installation::{DATABASE_FILE, Installation, secret},
     serve::{Server, bind},
+    telemetry::logs,
 };
+
+const NO_WORKSPACE: &str = "the database holds no workspace; give the one that `countersign init` was given as `database` or --database";
 
 #[derive(Args)]
 pub struct DemoOptions {
     /// A loopback address. Port 0 takes any free port
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:3000", value_parser = address)]
-    listen: SocketAddr,
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:3000")]
+    listen: Address,
     /// Where the demo keeps its data. Started again there, it carries on
     #[arg(long, value_name = "DIR", default_value = "countersign-demo")]
     data: PathBuf,
@@ -38,20 +42,15 @@ pub struct DemoOptions {
 pub struct ServeOptions {
     #[command(flatten)]
     location: Location,
-    #[arg(long, env = "COUNTERSIGN_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:3000", value_parser = address)]
-    listen: SocketAddr,
-    /// The https:// address that people's browsers use, where a proxy stands in front
-    #[arg(long, env = "COUNTERSIGN_PUBLIC_URL", value_name = "URL")]
-    public_url: Option<Url>,
+    /// In place of the setting `listen`, which is 127.0.0.1:3000 by default
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<Address>,
+    /// In place of `public_url`: the https:// address that people's browsers use, where a proxy stands in front
+    #[arg(long, value_name = "URL")]
+    public_url: Option<WebAddress>,
     /// Print one line of JSON when ready
     #[arg(long)]
     json: bool,
-}
-
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    text.replacen("localhost:", "127.0.0.1:", 1)
-        .parse()
-        .map_err(|_| "write an address and a port, such as 127.0.0.1:3000")
 }
 
 /// Listens from now on, so that a signal which comes before the first poll is not missed.
@@ -72,8 +71,10 @@ fn termination() -> Result<impl Future<Output = ()>> {
 }
 
 pub async fn demo(DemoOptions { listen, data, database, no_history, json }: DemoOptions) -> Result<()> {
+    let config = Config::load(&data, None)?;
+    logs::start(config.log.as_deref().unwrap_or(logs::QUIET), config.log_format)?;
     let options = demo::Options {
-        listen,
+        listen: listen.0,
         data,
         database,
         clock: Clock::system(),
@@ -101,31 +102,60 @@ pub async fn demo(DemoOptions { listen, data, database, no_history, json }: Demo
     Ok(())
 }
 
-pub async fn serve(ServeOptions { location, listen, public_url, json }: ServeOptions) -> Result<()> {
-    let installation = location.existing()?;
-    let listener = bind(listen).await?;
-    let url =
-        public_url.map_or_else(|| anyhow::Ok(format!("http://{}", listener.local_addr()?).parse()?), Ok)?;
+fn check(config: &Config, location: &Location, installation: &Installation) -> Result<()> {
+    safety::check_network(config)?;
+    let file = location.config_file();
+    let holds_password = config.database.as_ref().is_some_and(|url| {
+        Url::parse(url).is_ok_and(|url| url.password().is_some())
+            && std::fs::read_to_string(&file).is_ok_and(|text| text.contains(url))
+    });
+    safety::check_files(installation, holds_password.then_some(&file))?;
+    let is_public = config.public_url.as_ref().is_some_and(|url| url.0.scheme() == "https");
     ensure!(
-        url.scheme() == "https" || (url.scheme() == "http" && is_loopback(&url)),
-        "passwords would cross the network unencrypted; put a TLS proxy in front, and give its https:// address as --public-url"
+        !(is_public && installation.path(demo::SEED_FILE).exists()),
+        "this is a demo's folder, whose accounts must not be published; run `countersign init` with another --data"
     );
-    ensure!(url.path() == "/", "--public-url cannot have a path; give Countersign a host name of its own");
+    ensure!(config.database.is_some() || installation.path(DATABASE_FILE).exists(), NO_WORKSPACE);
+    if is_public && config.trusted_proxies.is_empty() {
+        tracing::warn!("all clients share one count of failed sign-ins; list the proxy in `trusted_proxies`");
+    }
+    Ok(())
+}
+
+pub async fn serve(ServeOptions { location, listen, public_url, json }: ServeOptions) -> Result<()> {
+    let (installation, filed) = (location.existing()?, location.config()?);
+    let config = Config {
+        listen: listen.unwrap_or(filed.listen),
+        public_url: public_url.or(filed.public_url),
+        ..filed
+    };
+    logs::start(config.log.as_deref().unwrap_or(logs::USUAL), config.log_format)?;
+    check(&config, &location, &installation)?;
+    let listener = bind(config.listen.0).await?;
+    let address = listener.local_addr()?;
+    let url = match &config.public_url {
+        Some(url) => url.0.clone(),
+        None => format!("http://{address}").parse()?,
+    };
     let origin = url.origin().ascii_serialization();
     let engine = Engine::open(&installation.database_url()?, &origin, Clock::system())
         .await
         .context("cannot open the database")?;
     engine.sign_with(installation.signer()?);
+    ensure!(!engine.workspaces().await?.is_empty(), NO_WORKSPACE);
     for workspace in engine.workspaces().await? {
-        engine.configure(&workspace, installation.setup(&workspace, crate::installation::secret)?).await?;
+        engine.configure(&workspace, installation.setup(&workspace, secret)?).await?;
     }
-    let (server, terminated) = (Server::start(listener, engine, url, None).await?, termination()?);
+    let (server, terminated) = (Server::start(listener, engine, url, &config, None).await?, termination()?);
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), %address, url = origin, "started");
     if json {
-        print(json!({"url": origin}))?
+        let metrics_url = server.metrics_address.map(|address| format!("http://{address}/metrics"));
+        print(json!({"url": origin, "listen": address, "metrics_url": metrics_url}))?
     } else {
         print(format!("Countersign is running at {origin}"))?
     }
     terminated.await;
     server.stop().await;
+    tracing::info!("stopped");
     Ok(())
 }

@@ -17,6 +17,7 @@ use sandbox::Sandbox;
 use tokio::task::JoinHandle;
 
 use crate::{
+    config::Config,
     installation::Installation,
     serve::{Server, bind},
 };
@@ -96,7 +97,9 @@ impl RunningDemo {
         let access = cast::assemble(&engine, &workspace, &secrets, url, crm_url).await?;
 
         let demo = Arc::new(Demo::new(&engine, &access, secrets, lag)?);
-        let server = Server::start(listener, engine.clone(), access.url.parse()?, Some(demo.clone())).await?;
+        let config = Config::load(&data, None)?;
+        let server =
+            Server::start(listener, engine.clone(), access.url.parse()?, &config, Some(demo.clone())).await?;
         if with_plans {
             demo.play_opening(with_history).await.context("cannot make the demo's plans")?;
         }

@@ -4,7 +4,6 @@ use std::{convert::Infallible, str::FromStr};
 
 use app::hidden_characters;
 use axum::{
-    body::Bytes,
     extract::{FromRequest, FromRequestParts, Request},
     http::request::Parts,
 };
@@ -74,11 +73,7 @@ pub struct Form(pub Fields);
 impl<S: Send + Sync> FromRequest<S> for Form {
     type Rejection = Failure;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
-        let body = Bytes::from_request(request, state).await.map_err(|_| {
-            Code::TooLarge
-                .because("The form was too large, or did not arrive whole.", "Go back and shorten it.")
-        })?;
-        Ok(Self(Fields::parse(&body)))
+    async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
+        Ok(Self(Fields::parse(&crate::body::form(request).await?)))
     }
 }

@@ -13,6 +13,7 @@ mod reveal;
 mod review;
 mod revisions;
 mod sign_in;
+mod sign_ins;
 mod visit;
 
 use app::links;
@@ -24,7 +25,7 @@ use axum::{
 use contract::problem::Problem;
 
 use self::visit::Failure;
-use crate::state::AppState;
+use crate::{auth::single_sign_on, state::AppState};
 
 pub fn router() -> Router<AppState> {
     let plan = Router::new()
@@ -58,6 +59,7 @@ pub fn router() -> Router<AppState> {
         .route("/rules", get(admin::rules))
         .route("/admin/{task}", get(admin::ask).post(admin::submit))
         .route("/password", get(admin::password::ask).post(admin::password::change))
+        .route("/sign-ins", get(sign_ins::show).post(sign_ins::end))
         .route("/stop", get(emergency::ask::<false>).post(emergency::apply::<false>))
         .route("/lift", get(emergency::ask::<true>).post(emergency::apply::<true>))
         .route("/demo/propose", post(demo::propose).get(lists::home))
@@ -65,6 +67,8 @@ pub fn router() -> Router<AppState> {
     Router::new()
         .route("/", get(sign_in::start))
         .route(links::SIGN_IN, get(sign_in::form).post(sign_in::submit))
+        .route(links::SINGLE_SIGN_ON, get(sign_in::to_provider))
+        .route(single_sign_on::CALLBACK, get(sign_in::from_provider))
         .route(links::SIGN_OUT, post(sign_in::sign_out))
         .route("/join/{token}", get(admin::password::invitation).post(admin::password::join))
         .nest("/w/{workspace}", workspace)

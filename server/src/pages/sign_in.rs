@@ -4,7 +4,12 @@ use app::{
     links::{self, Links},
     pages,
 };
-use axum::extract::State;
+use axum::{
+    extract::State,
+    http::{HeaderMap, header},
+    response::{IntoResponse, Response},
+};
+use contract::problem::Problem;
 use tower_sessions::Session;
 
 use super::{
@@ -13,7 +18,10 @@ use super::{
 };
 use crate::{
     assets,
-    auth::{self, ClientAddress},
+    auth::{
+        self, Client,
+        single_sign_on::{self, Return},
+    },
     state::AppState,
 };
 
@@ -27,28 +35,64 @@ pub async fn start(State(state): State<AppState>, session: Session) -> Answer {
     })
 }
 
-pub async fn form(session: Session, Query(query): Query) -> Answer {
+fn form_page(state: &AppState, next: &str, email: &str, problem: Option<Problem>) -> Response {
+    let provider = state.single_sign_on.as_ref().map(|provider| {
+        let next: String = url::form_urlencoded::byte_serialize(next.as_bytes()).collect();
+        pages::sign_in::Provider {
+            name: &provider.name,
+            address: format!("{}?next={next}", links::SINGLE_SIGN_ON),
+        }
+    });
+    page(problem.as_ref(), pages::sign_in::render(assets::BASE, provider, next, email, problem.as_ref()))
+}
+
+pub async fn form(State(state): State<AppState>, session: Session, Query(query): Query) -> Answer {
     let next = within_site(query.text("next"));
     Ok(match auth::signed_in(&session).await? {
         Some(_) => see_other(next),
-        None => page(None, pages::sign_in::render(assets::BASE, next, "", None)),
+        None => form_page(&state, next, "", None),
     })
 }
 
 pub async fn submit(
     State(state): State<AppState>,
     session: Session,
-    client: ClientAddress,
+    client: Client,
     Form(form): Form,
 ) -> Answer {
     let (next, email) = (within_site(form.text("next")), form.text("email"));
-    Ok(match auth::sign_in(&state, &session, client, email, form.text("password")).await {
+    Ok(match auth::sign_in(&state, &session, &client, email, form.text("password")).await {
         Ok(_) => see_other(next),
-        Err(error) => {
-            let problem = error.problem();
-            page(Some(&problem), pages::sign_in::render(assets::BASE, next, email, Some(&problem)))
-        }
+        Err(error) => form_page(&state, next, email, Some(error.problem())),
     })
+}
+
+pub async fn to_provider(State(state): State<AppState>, client: Client, Query(query): Query) -> Response {
+    let next = within_site(query.text("next"));
+    match single_sign_on::depart(&state, &client, next).await {
+        Ok((address, cookie)) => {
+            ([(header::SET_COOKIE, cookie)], see_other(address.as_str())).into_response()
+        }
+        Err(error) => form_page(&state, next, "", Some(error.problem())),
+    }
+}
+
+pub async fn from_provider(
+    State(state): State<AppState>,
+    session: Session,
+    client: Client,
+    headers: HeaderMap,
+    Query(query): Query,
+) -> Response {
+    let back = Return { state: query.text("state"), code: query.text("code"), issuer: query.text("iss") };
+    let resumed = match single_sign_on::resume(&state, &headers, &back).await {
+        Ok(resumed) => resumed,
+        Err(error) => return form_page(&state, "/", "", Some(error.problem())),
+    };
+    match resumed.sign_in(&state, &session, &client, &back).await {
+        Ok(()) => see_other(&resumed.next),
+        Err(error) => form_page(&state, &resumed.next, "", Some(error.problem())),
+    }
 }
 
 pub async fn sign_out(session: Session) -> Answer {

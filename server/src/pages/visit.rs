@@ -7,6 +7,7 @@ use app::{
     pages::{self, Shell},
 };
 use axum::{
+    Extension,
     extract::{FromRequestParts, OriginalUri, RawPathParams},
     http::{StatusCode, request::Parts},
     response::{Html, IntoResponse, Redirect, Response},
@@ -60,7 +61,8 @@ impl IntoResponse for Failure {
 /// A page, with the status of the problem that it explains, if any.
 pub fn page(problem: Option<&Problem>, html: String) -> Response {
     let status = problem.and_then(|problem| StatusCode::from_u16(problem.code.status()).ok());
-    (status.unwrap_or(StatusCode::OK), Html(html)).into_response()
+    let code = problem.map(|problem| Extension(problem.code));
+    (status.unwrap_or(StatusCode::OK), code, Html(html)).into_response()
 }
 
 pub fn see_other(address: &str) -> Response {

@@ -2,7 +2,10 @@
 
 use std::{fs, path::Path};
 
-use crate::{commands::run, support::*, unknown_outcomes::BLIND};
+use crate::{
+    support::{process::*, *},
+    unknown_outcomes::BLIND,
+};
 
 fn command(folder: &Path, database: &Option<String>, words: &str) -> (i32, String) {
     let database: String = database.iter().map(|url| format!(" --database {url}")).collect();

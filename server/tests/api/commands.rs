@@ -1,55 +1,6 @@
 //! The binary, as a user runs it.
 
-use std::{
-    io::{BufRead, BufReader},
-    path::Path,
-    process::{Child, Command, Stdio},
-};
-
-use crate::support::*;
-
-pub fn countersign(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_countersign"));
-    command.current_dir(folder).args(arguments.split(' '));
-    command
-}
-
-/// The exit status, and what it printed on both streams.
-pub fn run(folder: &Path, arguments: &str) -> (i32, String) {
-    let output = countersign(folder, arguments).output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-}
-
-/// A server, which is killed outright when this is dropped.
-struct Running(Child, Value);
-
-impl Running {
-    fn start(mut command: Command) -> Self {
-        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
-        let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self(child, serde_json::from_str(&line).unwrap())
-    }
-
-    async fn person(&self, part: &str) -> Client {
-        sign_in(
-            self.1.text("/url"),
-            self.1["people"][part].text("/email"),
-            self.1["people"][part].text("/password"),
-        )
-        .await
-    }
-
-    fn agent(&self, token: &str) -> Client {
-        Client::new(self.1.text("/url")).with_header("authorization", &format!("Bearer {token}"))
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.kill().unwrap();
-        self.0.wait().unwrap();
-    }
-}
+use crate::support::{process::*, *};
 
 #[tokio::test]
 async fn the_demo_opens_with_plans_in_many_states_and_carries_on_after_a_kill() {
@@ -193,4 +144,58 @@ fn the_acceptance_suite_fails_under_a_policy_that_lacks_a_rule() {
         status == 1 && complaint.contains("typo.cedar: line ") && complaint.contains("unknown_recipient"),
         "{complaint}"
     );
+}
+
+#[tokio::test]
+async fn every_command_follows_the_file_of_settings() {
+    let (folder, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let here = folder.path();
+    let sqlite = format!("sqlite:{}", elsewhere.path().join("other.db").display());
+    let database = new_database().await.unwrap_or(sqlite);
+    let (_, admin) =
+        run(here, &format!("init --workspace acme --admin a@acme.example --database {database} --json"));
+    let admin: Value = serde_json::from_str(&admin).unwrap();
+    assert!(run(here, "serve --listen 127.0.0.1:0").1.contains("the database holds no workspace"));
+
+    let file = here.join("countersign-data/countersign.toml");
+    let settings = std::fs::read_to_string(&file)
+        .unwrap()
+        .replace("#listen = \"127.0.0.1:3000\"", &format!("listen = '127.0.0.1:0'\ndatabase = '{database}'"))
+        .replace("#sign_in_failures = 5", "sign_in_failures = 9");
+    std::fs::write(&file, settings.replace("#issuer", "issuer")).unwrap();
+    assert!(run(here, "serve").1.contains("needs both `issuer` and `client_id`"));
+    std::fs::write(&file, settings.replace("#issuer", "issuer").replace("#client_id", "client_id")).unwrap();
+    assert!(run(here, "serve").1.contains("set COUNTERSIGN_SSO_CLIENT_SECRET"));
+    std::fs::write(&file, settings).unwrap();
+    assert_eq!(run(here, "person add --workspace acme --email o@acme.example --role owner").0, 0);
+
+    let mut serve = countersign(here, "serve --json");
+    serve.env("COUNTERSIGN_LIMITS_SIGN_IN_FAILURES", "1");
+    let server = Running::start(serve);
+    let admin = sign_in(server.1.text("/url"), "a@acme.example", admin.text("/password")).await;
+    assert_eq!(admin.get("directory").await.ok().list("/people").len(), 2);
+    for status in [401, 429] {
+        // No proxy is trusted, so a new address in the header starts no new count.
+        let guesser =
+            Client::new(&admin.url).with_header("x-forwarded-for", &format!("192.0.2.{}", status - 400));
+        let guess = json!({"email": "o@acme.example", "password": "wrong"});
+        assert_eq!(guesser.post("/api/v1/session", guess).await.status, status);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_key_that_everybody_can_read_is_refused() {
+    use std::{fs::Permissions, os::unix::fs::PermissionsExt};
+    let folder = tempfile::tempdir_in("/tmp").unwrap();
+    assert_eq!(run(folder.path(), "init --workspace acme --admin a@acme.example --data .").0, 0);
+    for path in ["", "signing", "signing/secret"] {
+        std::fs::set_permissions(folder.path().join(path), Permissions::from_mode(0o755)).unwrap();
+    }
+    // The broken file stops a server that got past the check, which would otherwise run for ever.
+    std::fs::write(folder.path().join("workspaces/acme/settings.toml"), "?").unwrap();
+    let serve = || run(folder.path(), "serve --listen 127.0.0.1:0 --data .").1;
+    assert!(serve().contains("run `chmod o-rwx ./signing/secret`"));
+    std::fs::set_permissions(folder.path().join("signing/secret"), Permissions::from_mode(0o750)).unwrap();
+    assert!(serve().contains("settings.toml"));
 }

@@ -386,9 +386,20 @@ async fn behind_a_proxy_the_public_name_is_the_one_that_counts() {
     let mut direct = world.agent.clone();
     direct.url = format!("http://{}", listener.local_addr().unwrap());
     let public = "https://console.example:8443";
-    let engine = world.demo.engine.clone();
-    let _server =
-        countersign::serve::Server::start(listener, engine, public.parse().unwrap(), None).await.unwrap();
+    let sqlite = engine::sqlite_url(&world.folder.path().join("countersign.db")).unwrap();
+    world.demo.stop().await;
+    let engine = engine::Engine::open(&world.database.unwrap_or(sqlite), public, engine::Clock::system())
+        .await
+        .unwrap();
+    let _server = countersign::serve::Server::start(
+        listener,
+        engine,
+        public.parse().unwrap(),
+        &Default::default(),
+        None,
+    )
+    .await
+    .unwrap();
     let proxied = direct.with_header("host", "console.example:8443");
     for (client, status) in [
         (direct.clone(), 200),

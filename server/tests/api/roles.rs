@@ -33,7 +33,8 @@ fn rows() -> Vec<Row> {
 
 fn filled(text: &str, [workspace, plan, agent]: [&str; 3]) -> String {
     let wrong = format!("sha256:{}", "0".repeat(64));
-    let values = [("workspace", workspace), ("plan", plan), ("agent", agent), ("wrong", &wrong)];
+    let values =
+        [("workspace", workspace), ("plan", plan), ("agent", agent), ("wrong", &wrong), ("session", &wrong)];
     let fixed = [("step", "update"), ("receipt", "1"), ("task", "invite"), ("name", "receipt")];
     values
         .iter()

@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 
-use crate::{commands::run, support::*};
+use crate::support::{process::*, *};
 
 async fn two_servers() -> Option<(World, World)> {
     let first = World::new().await;

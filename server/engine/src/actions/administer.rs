@@ -142,6 +142,7 @@ impl Engine {
         people::set_password(desk.ledger.db(), &person, &hash).await?;
         invitations::void(desk.ledger.db(), &person, None).await?;
         sessions::end_all_of(desk.ledger.db(), &person).await?;
+        people::unlink_identities(desk.ledger.db(), &person).await?;
         desk.record(Event::PasswordReset, About { person: Some(person), ..About::default() });
         desk.finish().await
     }
@@ -258,6 +259,7 @@ impl Desk {
         invitations::void(db, person, role.map(|_| &self.workspace)).await?;
         if role.is_none() && workspaces::of_person(db, person).await?.is_empty() {
             sessions::end_all_of(db, person).await?;
+            people::unlink_identities(db, person).await?;
         }
         self.record(Event::MemberChanged, About { person: Some(person.clone()), role, ..About::default() });
         Ok(())

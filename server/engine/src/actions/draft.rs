@@ -112,6 +112,8 @@ impl Engine {
             let earlier = ledger.plan(&earlier).await?;
             return ledger.commit().await.map(|()| (earlier, false));
         }
+        let number = ledger.next_receipt();
+        self.make_room(&mut ledger, caller.agent()?, number).await?;
         let plan = open_draft(&mut ledger, caller, document, origin, |_| {}).await?;
         ledger.commit().await.map(|()| (plan, true))
     }

@@ -215,6 +215,11 @@ impl Engine {
             ledger.save(&earlier).await?;
         }
         plan.move_on(&mut ledger);
+        // A draft has its place already, and a plan that was just replaced has given up its own.
+        let waits_anew = plan.state == PlanState::AwaitingApproval && origin.draft.is_none();
+        if waits_anew && matches!(origin.actor, Actor::Agent { .. }) {
+            self.make_room(&mut ledger, &plan.agent, plan.number).await?;
+        }
 
         let wake_at = plan.wake_at(now, &ledger.setup.settings);
         plans::create(ledger.db(), &plan, wake_at, plan.claim(self.store.server)).await?;

@@ -44,6 +44,7 @@ impl Desk {
         let (token, until) = (new_secret("")?, self.ledger.now + LINK_LASTS);
         people::set_password(self.ledger.db(), person, unknown_hash).await?;
         sessions::end_all_of(self.ledger.db(), person).await?;
+        people::unlink_identities(self.ledger.db(), person).await?;
         invitations::replace(self.ledger.db(), person, &self.workspace, Digest::of(&token), until).await?;
         Ok(token)
     }

@@ -9,12 +9,15 @@ mod draft;
 mod edit;
 mod file;
 mod invite;
+mod passwords;
 mod propose;
 mod reveal;
 mod rules;
 mod sequel;
+mod sessions;
 mod settle;
 mod sign_in;
+mod single_sign_on;
 mod stop;
 
 pub(crate) use administer::email_address;
@@ -25,10 +28,11 @@ use contract::problem::{Code, Problem};
 pub use decide::{DecisionRequest, Reassignment};
 pub(crate) use draft::drafted_steps;
 pub use edit::{Change, Edit, NewValue};
+pub(crate) use passwords::Passwords;
 pub use propose::{Proposed, RequestContext};
 pub use reveal::RevealRequest;
 pub use settle::SettleRequest;
-pub(crate) use sign_in::Passwords;
+pub use single_sign_on::{HANDSHAKE_LASTS, Identity};
 pub(crate) use stop::MAY_HALT;
 
 pub const MAX_REASON: usize = 2_000;

@@ -1,9 +1,7 @@
-//! Passwords, throttled sign-in, and the rows behind sign-in cookies.
+//! Throttled sign-in with a password.
 
-use argon2::{
-    Argon2,
-    password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
-};
+use std::num::NonZeroU32;
+
 use contract::{
     digest::Digest,
     ids::PersonId,
@@ -11,56 +9,14 @@ use contract::{
     time::{Span, Timestamp},
 };
 use serde_json::json;
-use tokio::sync::Semaphore;
 
 use crate::{
-    Engine, Error, Result,
-    store::{people, sessions},
+    Engine, Result,
+    store::{Db, people, sessions},
 };
 
 const WINDOW: Span = Span::minutes(15);
-/// Failures in one window: for an account from one address, for an account from anywhere, and from one address.
-/// The first is the tight one, so that a stranger cannot easily lock somebody out.
-const MOST_FAILURES: [u32; 3] = [5, 50, 100];
 pub(super) const MAX_PASSWORD_BYTES: usize = 1024;
-
-/// Argon2id takes 19 MiB and tens of milliseconds, so it runs off the async threads, two at a time.
-pub struct Passwords(std::sync::Arc<Semaphore>);
-
-impl Default for Passwords {
-    fn default() -> Self {
-        Self(Semaphore::new(2).into())
-    }
-}
-
-impl Passwords {
-    async fn run<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(Argon2) -> Option<T> + Send + 'static,
-    ) -> Result<T> {
-        let turn = self.0.clone().acquire_owned().await;
-        let done = tokio::task::spawn_blocking(move || (work(Argon2::default()), drop(turn)).0).await;
-        done.ok().flatten().ok_or(Error::Internal("a password could not be hashed"))
-    }
-
-    pub async fn hash(&self, password: String) -> Result<String> {
-        self.run(move |argon2| argon2.hash_password(password.as_bytes()).ok().map(|hash| hash.to_string()))
-            .await
-    }
-
-    /// Takes as long for an unknown person as for a known one.
-    async fn matches(&self, password: String, hash: Option<String>) -> Result<bool> {
-        match hash {
-            Some(hash) => {
-                self.run(move |argon2| {
-                    Some(argon2.verify_password(password.as_bytes(), &PasswordHash::new(&hash).ok()?).is_ok())
-                })
-                .await
-            }
-            None => self.hash(password).await.map(|_| false),
-        }
-    }
-}
 
 pub(super) fn normal_email(email: &str) -> Option<String> {
     let email = email.trim().to_lowercase();
@@ -69,28 +25,37 @@ pub(super) fn normal_email(email: &str) -> Option<String> {
     (is_address && !email.contains(|c: char| c.is_control() || c.is_whitespace())).then_some(email)
 }
 
+/// Refuses the attempt if `counter` has had `most` in its window.
+pub(super) async fn count_attempt(
+    db: &mut Db,
+    counter: Digest,
+    most: NonZeroU32,
+    now: Timestamp,
+) -> Result<()> {
+    let counted = sessions::count_attempt(db, counter, now, now + WINDOW).await?;
+    let Some((_, resets_at)) = counted.filter(|(count, _)| *count > most.get()) else { return Ok(()) };
+    let rounded_up = (resets_at.since(now) + Span::seconds(59)).max(Span::minutes(1));
+    let fix = format!("Try again in {}.", rounded_up.in_words());
+    let problem = Code::Throttled.because("There have been too many attempts to sign in.", fix);
+    Err(problem.retry_after(resets_at.since(now)).into())
+}
+
 impl Engine {
     /// `address` is the client's network address, for throttling.
     pub async fn check_password(&self, email: &str, password: &str, address: &str) -> Result<PersonId> {
         let email = normal_email(email).unwrap_or_default();
         let counters = [json!([email, address]), json!([email, null]), json!([null, address])]
             .map(|counter| Digest::of_json(&counter));
+        let limits = self.limits();
+        let most_failures = [
+            limits.sign_in_failures,
+            limits.sign_in_failures_per_account,
+            limits.sign_in_failures_per_address,
+        ];
         // Counted before the password is looked at, so that parallel guesses cannot outrun the count.
         let (mut tx, now) = (self.store.write().await?, self.now());
-        for (counter, most) in counters.into_iter().zip(MOST_FAILURES) {
-            if let Some((_, resets_at)) = sessions::count_attempt(&mut tx, counter, now, now + WINDOW)
-                .await?
-                .filter(|(count, _)| *count > most)
-            {
-                let wait = resets_at.since(now) + Span::seconds(59);
-                let mut problem = Code::Throttled.because(
-                    "There have been too many attempts to sign in.",
-                    format!("Try again in {}.", wait.max(Span::minutes(1)).in_words()),
-                );
-                problem.retry_after_seconds =
-                    Some(resets_at.since(now).millis().unsigned_abs().div_ceil(1000));
-                return Err(problem.into());
-            }
+        for (counter, most) in counters.into_iter().zip(most_failures) {
+            count_attempt(&mut tx, counter, most, now).await?;
         }
         let (person, hash) = people::by_email(&mut tx, &email).await?.unzip();
         tx.commit().await?;
@@ -107,28 +72,5 @@ impl Engine {
             sessions::uncount_attempt(&mut tx, counter).await?;
         }
         tx.commit().await.map(|()| person)
-    }
-
-    /// Only the id's hash is stored, so a copy of the database signs nobody in.
-    pub async fn create_session(&self, id: &str, data: &str, expires_at: Timestamp) -> Result<()> {
-        let mut tx = self.store.write().await?;
-        sessions::create(&mut tx, Digest::of(id), data, expires_at).await?;
-        tx.commit().await
-    }
-
-    pub async fn update_session(&self, id: &str, data: &str) -> Result<()> {
-        let mut tx = self.store.write().await?;
-        sessions::update(&mut tx, Digest::of(id), data).await?;
-        tx.commit().await
-    }
-
-    pub async fn load_session(&self, id: &str) -> Result<Option<(String, Timestamp)>> {
-        sessions::load(&mut *self.store.read().await?, Digest::of(id), self.now()).await
-    }
-
-    pub async fn delete_session(&self, id: &str) -> Result<()> {
-        let mut tx = self.store.write().await?;
-        sessions::delete(&mut tx, Digest::of(id)).await?;
-        tx.commit().await
     }
 }

@@ -20,6 +20,8 @@ use serde::{Deserialize, Serialize};
 
 pub const DEFAULT: &str = include_str!("default.cedar");
 pub const SCHEMA: &str = include_str!("schema.cedarschema");
+/// Cedar fails a rule when the stack runs low, and a verdict must not depend on how deep its caller is.
+const STACK_BYTES: usize = if cfg!(debug_assertions) { 4 << 20 } else { 512 << 10 };
 
 #[derive(Clone)]
 pub struct Policy {
@@ -117,7 +119,9 @@ impl Policy {
         else {
             return Answer::Error;
         };
-        let response = Authorizer::new().is_authorized(&request, &self.rules, &Entities::empty());
+        let response = stacker::maybe_grow(STACK_BYTES, STACK_BYTES, || {
+            Authorizer::new().is_authorized(&request, &self.rules, &Entities::empty())
+        });
         // Cedar skips a rule that fails, even a forbid.
         if response.diagnostics().errors().next().is_some() {
             return Answer::Error;

@@ -134,6 +134,7 @@ impl Ledger {
         }
         self.tx.commit().await?;
         if !self.receipts.is_empty() {
+            self.engine.report(&self.receipts);
             self.engine.signals.announce(&self.receipts);
             self.engine.sign_soon(&self.workspace);
         }

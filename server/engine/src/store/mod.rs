@@ -1,6 +1,7 @@
 //! The database, on SQLite or PostgreSQL. Each query stands once, through sqlx's `Any` driver.
 
 pub mod agents;
+pub mod backlog;
 pub mod backup;
 pub mod decisions;
 pub mod definitions;

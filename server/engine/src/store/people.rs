@@ -32,6 +32,23 @@ pub async fn by_email(db: &mut Db, email: &str) -> Result<Option<(PersonId, Stri
         .await
 }
 
+pub async fn by_identity(db: &mut Db, issuer: &str, subject: &str) -> Result<Option<PersonId>> {
+    sql("SELECT person FROM identities WHERE issuer = $1 AND subject = $2", args![issuer, subject])
+        .first(db, |row| row.text())
+        .await
+}
+
+/// Does nothing where the person is somebody else at this provider already.
+pub async fn link_identity(db: &mut Db, id: &PersonId, issuer: &str, subject: &str) -> Result<()> {
+    let insert =
+        "INSERT INTO identities (issuer, subject, person) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+    sql(insert, args![issuer, subject, id]).run(db).await.map(drop)
+}
+
+pub async fn unlink_identities(db: &mut Db, id: &PersonId) -> Result<()> {
+    sql("DELETE FROM identities WHERE person = $1", args![id]).run(db).await.map(drop)
+}
+
 fn person(row: &mut Row) -> Result<PersonView> {
     Ok(PersonView { id: row.text()?, name: row.text()?, email: row.text()? })
 }

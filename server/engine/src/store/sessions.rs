@@ -1,28 +1,48 @@
-//! Sign-ins, by the hash of their id, and counts of attempts to sign in.
+//! Sign-ins, by the hash of their id; those under way at a provider; and counts of attempts to sign in.
 
-use contract::{digest::Digest, ids::PersonId, time::Timestamp};
+use contract::{
+    digest::Digest,
+    ids::PersonId,
+    time::Timestamp,
+    view::{Arrival, SignInView},
+};
 
 use super::{
     Db,
-    sql::{args, sql},
+    sql::{args, json, sql},
 };
 use crate::Result;
 
-pub async fn create(db: &mut Db, id: Digest, data: &str, expires_at: Timestamp) -> Result<()> {
-    sql("INSERT INTO sessions (id_hash, data, expires_at) VALUES ($1, $2, $3)", args![id, data, expires_at])
-        .run(db)
-        .await
-        .map(drop)
+const MOST_LISTED: u32 = 100;
+
+/// A sign-in is never changed afterwards, so a request that was in flight cannot bring back one that has ended.
+pub async fn create(
+    db: &mut Db,
+    id: Digest,
+    person: &PersonId,
+    arrival: &Arrival,
+    [started_at, expires_at]: [Timestamp; 2],
+) -> Result<()> {
+    let insert =
+        "INSERT INTO sessions (id_hash, person, arrival, started_at, expires_at) VALUES ($1, $2, $3, $4, $5)";
+    sql(insert, args![id, person, json(arrival)?, started_at, expires_at]).run(db).await.map(drop)
 }
 
-/// Never inserts, and never extends: a request that was in flight cannot bring back an ended sign-in.
-pub async fn update(db: &mut Db, id: Digest, data: &str) -> Result<()> {
-    sql("UPDATE sessions SET data = $2 WHERE id_hash = $1", args![id, data]).run(db).await.map(drop)
-}
-
-pub async fn load(db: &mut Db, id: Digest, now: Timestamp) -> Result<Option<(String, Timestamp)>> {
-    sql("SELECT data, expires_at FROM sessions WHERE id_hash = $1 AND expires_at > $2", args![id, now])
+pub async fn load(db: &mut Db, id: Digest, now: Timestamp) -> Result<Option<(PersonId, Timestamp)>> {
+    sql("SELECT person, expires_at FROM sessions WHERE id_hash = $1 AND expires_at > $2", args![id, now])
         .first(db, |row| Ok((row.text()?, row.time()?)))
+        .await
+}
+
+/// `current` first, then the newest.
+pub async fn of(db: &mut Db, person: &PersonId, current: Digest, now: Timestamp) -> Result<Vec<SignInView>> {
+    let select = "SELECT id_hash, arrival, started_at, expires_at FROM sessions
+        WHERE person = $1 AND expires_at > $2 ORDER BY id_hash = $3 DESC, started_at DESC LIMIT $4";
+    sql(select, args![person, now, current, MOST_LISTED])
+        .all(db, |row| {
+            let (id, arrival, started_at, expires_at) = (row.text()?, row.json()?, row.time()?, row.time()?);
+            Ok(SignInView { id, arrival, started_at, expires_at, is_current: id == current })
+        })
         .await
 }
 
@@ -30,9 +50,31 @@ pub async fn delete(db: &mut Db, id: Digest) -> Result<()> {
     sql("DELETE FROM sessions WHERE id_hash = $1", args![id]).run(db).await.map(drop)
 }
 
-/// A sign-in's data names its person, whose id is random.
+/// Returns whether the person had it.
+pub async fn end_one_of(db: &mut Db, person: &PersonId, id: Digest) -> Result<bool> {
+    Ok(sql("DELETE FROM sessions WHERE person = $1 AND id_hash = $2", args![person, id]).run(db).await? == 1)
+}
+
+pub async fn end_others_of(db: &mut Db, person: &PersonId, spared: Digest) -> Result<()> {
+    sql("DELETE FROM sessions WHERE person = $1 AND id_hash <> $2", args![person, spared])
+        .run(db)
+        .await
+        .map(drop)
+}
+
 pub async fn end_all_of(db: &mut Db, person: &PersonId) -> Result<()> {
-    sql("DELETE FROM sessions WHERE data LIKE $1", args![format!("%\"{person}\"%")]).run(db).await.map(drop)
+    sql("DELETE FROM sessions WHERE person = $1", args![person]).run(db).await.map(drop)
+}
+
+pub async fn begin_handshake(db: &mut Db, secret: Digest, next: &str, until: Timestamp) -> Result<()> {
+    let insert = "INSERT INTO handshakes (secret_hash, next_page, expires_at) VALUES ($1, $2, $3)";
+    sql(insert, args![secret, next, until]).run(db).await.map(drop)
+}
+
+/// Gives the page to go on to, once.
+pub async fn take_handshake(db: &mut Db, secret: Digest, now: Timestamp) -> Result<Option<String>> {
+    let delete = "DELETE FROM handshakes WHERE secret_hash = $1 AND expires_at > $2 RETURNING next_page";
+    sql(delete, args![secret, now]).first(db, |row| row.text()).await
 }
 
 /// Counts one attempt, and returns the count in the present window and when that ends.
@@ -62,5 +104,6 @@ pub async fn uncount_attempt(db: &mut Db, counter: Digest) -> Result<()> {
 
 pub async fn forget_expired(db: &mut Db, now: Timestamp) -> Result<()> {
     sql("DELETE FROM sessions WHERE expires_at <= $1", args![now]).run(db).await?;
+    sql("DELETE FROM handshakes WHERE expires_at <= $1", args![now]).run(db).await?;
     sql("DELETE FROM sign_in_attempts WHERE resets_at <= $1", args![now]).run(db).await.map(drop)
 }

@@ -3,7 +3,6 @@
 use contract::{
     ids::WorkspaceId,
     receipt::{About, Actor, Event},
-    time::{Span, Timestamp},
 };
 use futures_util::future::join_all;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
@@ -117,17 +116,6 @@ async fn receipts_cannot_be_changed_or_removed() {
         assert!(error.to_string().contains("append-only"), "{error}");
     }
     assert_eq!(numbers(&engine, &workspace).await, [1]);
-}
-
-#[tokio::test]
-async fn a_late_save_does_not_bring_back_an_ended_sign_in() {
-    let database = Throwaway::new().await;
-    let (engine, _) = database.engine(Clock::new(|| Timestamp::from_millis(1_000))).await;
-    engine.create_session("id", "{}", engine.now() + Span::hours(1)).await.unwrap();
-    assert!(engine.load_session("id").await.unwrap().is_some());
-    engine.delete_session("id").await.unwrap();
-    engine.update_session("id", "{}").await.unwrap();
-    assert!(engine.load_session("id").await.unwrap().is_none());
 }
 
 #[tokio::test]

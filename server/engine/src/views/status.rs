@@ -28,6 +28,7 @@ impl Engine {
 
     /// Answers as soon as the plan has ended or it is the agent's turn, and at the latest after `wait`.
     pub async fn wait_for(&self, caller: &Caller, id: &PlanId, wait: Duration) -> Result<PlanStatus> {
+        let _place = (!wait.is_zero()).then(|| self.open_stream(caller)).transpose()?;
         let mut signal = self.signals.listen(Topic::Plan(id.clone()));
         let until = tokio::time::Instant::now() + wait.min(LONGEST_WAIT);
         loop {

@@ -2,12 +2,15 @@
 
 use app::pages::admin::password;
 use axum::extract::{Path, State};
-use contract::problem::{Code, Problem};
+use contract::{
+    problem::{Code, Problem},
+    view::SignInMethod,
+};
 use tower_sessions::Session;
 
 use crate::{
     assets,
-    auth::{self, ClientAddress},
+    auth::{self, Client},
     pages::{
         fields::{Fields, Form},
         visit::{Answer, Visit, page, see_other},
@@ -28,6 +31,7 @@ pub async fn join(
     State(state): State<AppState>,
     Path(token): Path<String>,
     session: Session,
+    client: Client,
     Form(form): Form,
 ) -> Answer {
     let person = state.engine.invited(&token).await?;
@@ -35,7 +39,7 @@ pub async fn join(
     if let Err(problem) = chosen.await.map_err(engine::Error::problem) {
         return Ok(page(Some(&problem), password::join(assets::BASE, &person, Some(&problem))));
     }
-    auth::begin(&session, &person.id).await?;
+    auth::begin(&session, &person.id, &client, SignInMethod::Password).await?;
     Ok(see_other("/"))
 }
 
@@ -43,16 +47,16 @@ pub async fn ask(visit: Visit) -> Answer {
     Ok(page(None, password::change(&visit.shell, None)))
 }
 
-pub async fn change(visit: Visit, session: Session, client: ClientAddress, Form(form): Form) -> Answer {
+pub async fn change(visit: Visit, session: Session, client: Client, Form(form): Form) -> Answer {
     let changed = async {
         visit
             .engine
-            .change_password(&visit.caller, form.text("present"), typed_twice(&form)?, &client.0)
+            .change_password(&visit.caller, form.text("present"), typed_twice(&form)?, &client.network())
             .await
     };
     if let Err(problem) = changed.await.map_err(engine::Error::problem) {
         return Ok(page(Some(&problem), password::change(&visit.shell, Some(&problem))));
     }
-    auth::begin(&session, &visit.shell.frame.person.id).await?;
+    auth::begin(&session, &visit.shell.frame.person.id, &client, SignInMethod::Password).await?;
     Ok(see_other(&visit.links().home()))
 }

@@ -83,6 +83,11 @@ impl Client {
         client
     }
 
+    /// The same caller, at another server.
+    pub fn at(&self, url: &str) -> Self {
+        Self { url: url.to_owned(), ..self.with_header("origin", url) }
+    }
+
     pub fn without_header(&self, name: &str) -> Self {
         let mut client = self.clone();
         client.headers.remove(name);

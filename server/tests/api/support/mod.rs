@@ -1,6 +1,7 @@
 mod audit;
 mod client;
 mod plans;
+pub mod process;
 mod world;
 
 pub use audit::*;

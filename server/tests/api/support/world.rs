@@ -54,6 +54,13 @@ impl World {
         Self::open(Arc::new(TempDir::new().unwrap()), new_database().await, Arc::default()).await
     }
 
+    /// With the server's `settings`, in TOML.
+    pub async fn with(settings: &str) -> Self {
+        let folder = TempDir::new().unwrap();
+        std::fs::write(folder.path().join(countersign::config::FILE), settings).unwrap();
+        Self::open(Arc::new(folder), new_database().await, Arc::default()).await
+    }
+
     async fn open(folder: Arc<TempDir>, database: Option<String>, moved_on: Arc<AtomicI64>) -> Self {
         let (offset, real) = (moved_on.clone(), Clock::system());
         let clock = Clock::new(move || real.now() + Span::milliseconds(offset.load(Ordering::Relaxed)));
@@ -99,6 +106,18 @@ impl World {
     /// Another server on the same PostgreSQL. Its CRM has the same records, and its own faults.
     pub async fn beside(&self) -> Self {
         Self::open(self.folder.clone(), self.database.clone(), self.moved_on.clone()).await
+    }
+
+    /// Another server's address, where the database can be shared. Otherwise this one's.
+    pub async fn elsewhere(&self) -> (Option<Self>, String) {
+        let other = if self.database.is_some() { Some(self.beside().await) } else { None };
+        let url = other.as_ref().unwrap_or(self).demo.access.url.clone();
+        (other, url)
+    }
+
+    /// `limits` are in TOML.
+    pub fn limit(&self, limits: &str) {
+        self.demo.engine.set_limits(toml::from_str(limits).unwrap());
     }
 
     pub fn pass(&self, time: &str) {

@@ -1,0 +1,87 @@
+"""Runs each trial against a server of its own, and prints a table."""
+
+import argparse
+import re
+import resource
+import sys
+import time
+from http import HTTPStatus
+from http.client import HTTPException
+from pathlib import Path
+
+from harness import binary, installation
+from harness.api import Caller
+from harness.errors import SetupError
+from harness.server import Server
+
+from .trials import MIB, TRIALS, Scene, Trial
+from .wire import Headers, Wire
+
+CAP_MIB = 256
+WITHIN_SECONDS = 1.0
+
+
+def _peak_mib(pid: int) -> int:
+    found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    if not found:
+        raise SetupError("the server has ended")
+    return int(found[1]) // 1024
+
+
+def _await_health(wire: Wire) -> None:
+    """The server may need a moment to notice that the trial's connections have closed."""
+    deadline = time.monotonic() + 10
+    while wire.send("GET /readyz", {}).status != HTTPStatus.OK:
+        if time.monotonic() > deadline:
+            raise SetupError("the server is no longer ready")
+
+
+def _run(trial: Trial, program: str) -> bool:
+    with installation.temporary(program) as place:
+        people = [place.add_person(role) for role in ("owner", "manager")]
+        agent = {"Authorization": f"Bearer {place.add_agent({'operations': []})}"}
+        place.set(trial.settings)
+        server = Server(place)
+        try:
+            # Past this, an allocation fails, which ends the process.
+            resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (CAP_MIB * MIB, CAP_MIB * MIB))
+            wire = Wire(server.await_url())
+
+            def sign_in() -> list[Headers]:
+                return [Caller.sign_in(lambda: wire.url, person).credentials for person in people]
+
+            with wire.sockets:
+                reply = trial.play(Scene(wire, agent, sign_in))
+            _await_health(wire)
+            peak = _peak_mib(server.process.pid)
+        except (OSError, HTTPException, SetupError) as error:
+            print(f"| {trial.name} | FAILED: {error!r} | | |\n{server.last_words()}", flush=True)
+            return False
+        finally:
+            server.kill()
+    is_right = (reply.status, reply.code) == (trial.status, trial.code)
+    has_passed = is_right and reply.seconds < WITHIN_SECONDS and peak <= CAP_MIB
+    answer = f"{'' if has_passed else 'FAILED: '}{reply.status} {reply.code}".strip()
+    print(f"| {trial.name} | {answer} | {reply.seconds * 1000:.0f} ms | {peak} MiB |", flush=True)
+    return has_passed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="end2end/limits", description="Tries input past each limit. Linux only."
+    )
+    parser.add_argument("words", nargs="?", default="", help="run only the trials whose names hold these")
+    words = parser.parse_args().words
+    chosen = [trial for trial in TRIALS if words in trial.name]
+    if not chosen:
+        parser.error(f"no trial's name holds {words!r}")
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    try:
+        program = binary.find()
+        print("| Input | Answer | Time | Peak memory |\n|---|---|---|---|")
+        results = [_run(trial, program) for trial in chosen]
+    except SetupError as error:
+        print(error, file=sys.stderr)
+        return 2
+    return 0 if all(results) else 1

@@ -1,0 +1,50 @@
+//! The log, on standard error.
+
+use std::io::IsTerminal;
+
+use anyhow::{Context, Result};
+use contract::{
+    receipt::{Event, Receipt},
+    trace::TraceId,
+};
+use tracing_subscriber::EnvFilter;
+
+use crate::config::LogFormat;
+
+pub const USUAL: &str = "warn,countersign=info";
+/// For the demo and for commands, whose terminal is for their own output.
+pub const QUIET: &str = "warn,countersign=info,countersign::telemetry=warn";
+
+pub fn start(filter: &str, format: LogFormat) -> Result<()> {
+    // The MCP library logs whole messages, with their prose and their credentials.
+    let filter = EnvFilter::try_new(filter)
+        .context("`log` is not a filter; write a level such as `debug`, or `warn,countersign=info`")?
+        .add_directive("rmcp=off".parse()?);
+    let log = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        // Otherwise a log on a full disk would panic whichever task wrote to it.
+        .log_internal_errors(false)
+        .with_writer(std::io::stderr);
+    match format {
+        LogFormat::Plain => log.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => log.json().flatten_event(true).with_span_list(false).init(),
+    }
+    Ok(())
+}
+
+/// Reads are left out: a plan may have a thousand. So are records' ids, which may be people's addresses.
+pub fn receipt(Receipt { workspace, number, event, actor, about, .. }: &Receipt) {
+    if *event != Event::Read {
+        tracing::info!(
+            %workspace,
+            number,
+            %event,
+            actor = actor.id(),
+            plan = about.plan.as_ref().map(display),
+            outcome = about.outcome.map(display),
+            stop_reason = about.stop_reason.map(display),
+            trace_id = about.trace_id.as_ref().map(TraceId::as_str),
+            "recorded"
+        );
+    }
+}

@@ -1,0 +1,111 @@
+//! A person's own sign-ins, and what single sign-on keeps in the database.
+
+use engine::{Administrator::Operator, Identity};
+
+use crate::support::*;
+
+const SESSIONS: &str = "/api/v1/sessions";
+
+#[tokio::test]
+async fn a_person_sees_and_ends_their_own_sign_ins_on_every_server() {
+    let world = World::new().await;
+    let (_other, url) = world.elsewhere().await;
+    world.owner.delete(SESSIONS, json!({})).await.ok();
+    let (phone, manager) = (world.person("owner").await.at(&url), world.person("manager").await);
+    let stream = phone.stream("events").await;
+    let listed = world.owner.get(SESSIONS).await.ok();
+    assert_eq!(listed.each("/items", "is_current"), [true, false]);
+    assert_eq!((listed.text("/items/1/method"), listed.text("/items/1/address")), ("password", "127.0.0.1"));
+
+    let of_phone = format!("{SESSIONS}/{}", listed.text("/items/1/id"));
+    manager.delete(&of_phone, json!({})).await.refused(404, "no_such_resource");
+    phone.get("plans").await.ok();
+    world.owner.delete(&of_phone, json!({})).await.ok();
+    phone.get("plans").await.refused(401, "unauthenticated");
+    assert_eq!(stream.rest().await, []);
+
+    let laptop = world.person("owner").await;
+    world.owner.delete(SESSIONS, json!({})).await.ok();
+    laptop.get("plans").await.refused(401, "unauthenticated");
+    world.owner.get("plans").await.ok();
+    manager.get("plans").await.ok();
+}
+
+#[tokio::test]
+async fn deactivating_a_person_ends_their_sign_ins_and_streams_on_every_server() {
+    let world = World::new().await;
+    let (_other, url) = world.elsewhere().await;
+    let streams = [world.owner.stream("events").await, world.owner.at(&url).stream("events").await];
+    let admin = world.person("admin").await;
+    admin.put("members", json!({"email": "owner@acme.example", "role": null})).await.ok();
+    for stream in streams {
+        assert!(stream.rest().await.is_empty());
+    }
+    // Being let in again brings no sign-in back.
+    let password = "a long enough password";
+    let again = engine::NewPerson {
+        email: "owner@acme.example",
+        name: None,
+        role: "owner".parse().unwrap(),
+        password,
+    };
+    world.demo.engine.add_person(Operator(&world.demo.access.workspace), again).await.unwrap();
+    world.owner.at(&url).get("plans").await.refused(401, "unauthenticated");
+}
+
+#[tokio::test]
+async fn servers_share_the_count_of_failures_and_keep_one_for_each_client_of_a_proxy() {
+    let world = World::with("trusted_proxies = ['127.0.0.1']\nlimits.sign_in_failures = 2").await;
+    let (first, (_other, second)) = (world.anybody.url.clone(), world.elsewhere().await);
+    let guess = async |url: &str, forwarded_for: &str| {
+        let client = Client::new(url).with_header("x-forwarded-for", forwarded_for);
+        client
+            .post("/api/v1/session", json!({"email": "admin@acme.example", "password": "wrong"}))
+            .await
+            .status
+    };
+    assert_eq!(guess(&first, "192.0.2.1").await, 401);
+    assert_eq!(guess(&second, "192.0.2.1").await, 401);
+    assert_eq!(guess(&first, "198.51.100.9, 192.0.2.1").await, 429);
+    assert_eq!(guess(&first, "192.0.2.2").await, 401);
+}
+
+#[tokio::test]
+async fn a_handshake_works_once_and_not_for_long() {
+    let world = World::new().await;
+    world.limit("sign_in_failures_per_address = 2");
+    let engine = &world.demo.engine;
+    let begin = || engine.begin_handshake("/w/acme", "192.0.2.1");
+    let (first, second) = (begin().await.unwrap(), begin().await.unwrap());
+    assert_eq!(begin().await.unwrap_err().problem().code.as_str(), "throttled");
+    assert_eq!(engine.take_handshake(&first).await.unwrap().as_deref(), Some("/w/acme"));
+    assert_eq!(engine.take_handshake(&first).await.unwrap(), None);
+    world.pass("11m");
+    assert_eq!(engine.take_handshake(&second).await.unwrap(), None);
+}
+
+#[tokio::test]
+async fn an_address_finds_a_person_once_and_then_the_subject_does() {
+    let world = World::new().await;
+    let (engine, acme) = (&world.demo.engine, &world.demo.access.workspace);
+    let who = async |subject: &str, email: Option<&str>| {
+        let (issuer, email) = ("https://id.example".into(), email.map(Into::into));
+        let found = engine.recognise(&Identity { issuer, subject: subject.into(), email }, "").await;
+        found.map_err(|error| error.problem().detail.clone())
+    };
+    assert!(who("1", None).await.unwrap_err().contains("no verified email"));
+    assert!(who("1", Some("stranger@acme.example")).await.unwrap_err().contains("no access"));
+    let owner = who("1", Some("Owner@Acme.example")).await.unwrap();
+    assert_eq!(world.owner.get("/api/v1/session").await.ok()["person"], owner.as_str());
+    assert_eq!(who("1", Some("admin@acme.example")).await.unwrap(), owner);
+    assert!(who("2", Some("owner@acme.example")).await.unwrap_err().contains("Another company account"));
+
+    engine.set_password(acme, "owner@acme.example", "a long enough password").await.unwrap();
+    assert_eq!(who("2", Some("owner@acme.example")).await.unwrap(), owner);
+    engine.change_role(Operator(acme), "owner@acme.example", None).await.unwrap();
+    assert!(who("2", Some("owner@acme.example")).await.unwrap_err().contains("no access"));
+
+    let (email, role, password) = ("kim@acme.example", "owner".parse().unwrap(), "a long enough password");
+    engine.add_person(Operator(acme), engine::NewPerson { email, name: None, role, password }).await.unwrap();
+    assert!(who("3", Some("\u{212a}im@acme.example")).await.unwrap_err().contains("no access"));
+}
