@@ -12,7 +12,7 @@ from . import demo
 
 CHECKS = "not_a_server_error,response_schema_conformance,status_code_conformance,content_type_conformance"
 # Streams that do not end, and the calls that would take away the credential or the plans under test.
-LEFT_OUT = ["followWorkspace", "followPlan", "signOut", "stopWorkspace"]
+LEFT_OUT = ["followWorkspace", "followPlan", "signOut", "endSignIn", "stopWorkspace"]
 
 
 class Schemathesis(unittest.TestCase):

@@ -13,13 +13,15 @@ use crate::config::LogFormat;
 
 pub const USUAL: &str = "warn,countersign=info";
 /// For the demo and for commands, whose terminal is for their own output.
-pub const QUIET: &str = "warn,countersign=info,countersign::telemetry=warn";
+pub const QUIET: &str = "warn,countersign=info,countersign::auth=warn,countersign::telemetry=warn";
 
 pub fn start(filter: &str, format: LogFormat) -> Result<()> {
-    // The MCP library logs whole messages, with their prose and their credentials.
     let filter = EnvFilter::try_new(filter)
         .context("`log` is not a filter; write a level such as `debug`, or `warn,countersign=info`")?
-        .add_directive("rmcp=off".parse()?);
+        // The MCP library logs whole messages, with their prose and their credentials.
+        .add_directive("rmcp=off".parse()?)
+        // It calls every cookie of an ended sign-in suspicious.
+        .add_directive("tower_sessions_core=error".parse()?);
     let log = tracing_subscriber::fmt()
         .with_env_filter(filter)
         // Otherwise a log on a full disk would panic whichever task wrote to it.
