@@ -1,7 +1,7 @@
 //! The console's addresses. Ids are slugs, so none needs escaping.
 
 use contract::{
-    ids::{AgentId, PlanId, StepId, WorkspaceId},
+    ids::{AgentId, CandidateId, FindingId, PlanId, StepId, WorkspaceId},
     view::PlanStatus,
 };
 
@@ -33,6 +33,14 @@ impl<'a> Links<'a> {
 
     pub fn receipt(self, number: u64) -> String {
         self.page(&format!("receipts/{number}"))
+    }
+
+    pub fn finding(self, id: &FindingId) -> String {
+        self.page(&format!("findings/{id}"))
+    }
+
+    pub fn candidate(self, id: &CandidateId) -> String {
+        self.page(&format!("candidates/{id}"))
     }
 
     pub fn api(self, call: &str) -> String {

@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     digest::Digest,
+    finding::FindingLabel,
     ids::{RecordId, StepId},
     vocabulary::{EffectClass, Recovery, words},
 };
@@ -64,7 +67,8 @@ words!(
 });
 
 /// What graph analysis found about one effect.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Facts {
     pub classes: BTreeSet<EffectClass>,
     pub recovery: Recovery,
@@ -89,6 +93,33 @@ pub struct Facts {
     /// It goes to one account, in a plan that reads another's records.
     pub crosses_accounts: bool,
     pub amount: u64,
+    /// The labels of the findings that the plan cites.
+    pub findings: BTreeSet<FindingLabel>,
+    /// One of them is verified, and concerns what this effect touches.
+    pub verified_finding: bool,
+}
+
+impl Default for Facts {
+    fn default() -> Self {
+        Self {
+            classes: BTreeSet::new(),
+            recovery: Recovery::Irreversible,
+            subjects: Vec::new(),
+            leaves: false,
+            hosts: BTreeSet::new(),
+            private_exposure: false,
+            private_prose: false,
+            repeats_private_text: false,
+            rewritten: false,
+            stale_inference: false,
+            merged_recipient: false,
+            unknown_recipient: false,
+            crosses_accounts: false,
+            amount: 0,
+            findings: BTreeSet::new(),
+            verified_finding: false,
+        }
+    }
 }
 
 /// The length of a run of words that counts as a repeat.

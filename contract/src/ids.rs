@@ -96,6 +96,17 @@ identifier!(
     SLUG
 );
 identifier!(
+    #[schemars(extend("pattern" = SLUG_PATTERN))]
+    FindingId,
+    is_slug,
+    SLUG
+);
+identifier!(
+    /// A candidate rule's own id, which is not the `@id` in its text.
+    #[schemars(extend("pattern" = SLUG_PATTERN))]
+    CandidateId, is_slug, SLUG
+);
+identifier!(
     /// An agent's name, unique in its workspace.
     #[schemars(extend("pattern" = SLUG_PATTERN))]
     AgentId, is_slug, SLUG
@@ -130,6 +141,18 @@ identifier!(
 impl PlanId {
     pub fn from_random(bytes: [u8; 10]) -> Self {
         Self(format!("pl_{}", hex::encode(bytes)).into())
+    }
+}
+
+impl FindingId {
+    pub fn from_random(bytes: [u8; 10]) -> Self {
+        Self(format!("fi_{}", hex::encode(bytes)).into())
+    }
+}
+
+impl CandidateId {
+    pub fn from_random(bytes: [u8; 10]) -> Self {
+        Self(format!("ru_{}", hex::encode(bytes)).into())
     }
 }
 

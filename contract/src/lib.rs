@@ -5,7 +5,9 @@
 pub mod address;
 pub mod authority;
 pub mod budget;
+pub mod candidate;
 pub mod digest;
+pub mod finding;
 pub mod flow;
 pub mod gate;
 pub mod ids;

@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     digest::Digest,
+    finding::{Citation, CriticVerdict},
     ids::{
-        ActorId, AgentId, OperationName, PersonId, PlanId, RecordId, RuleId, StepId, TargetId, WorkspaceId,
+        ActorId, AgentId, CandidateId, OperationName, PersonId, PlanId, RecordId, RuleId, StepId, TargetId,
+        WorkspaceId,
     },
     manifest::{DelegationRef, OperationRef},
     stop::{Stop, StopReason},
@@ -99,6 +101,24 @@ words!(Event {
     PolicyChanged = "policy_changed",
     /// An admin wrote or removed a template.
     TemplateChanged = "template_changed",
+    /// An agent reported or revised a finding.
+    FindingReported = "finding_reported",
+    /// A critic answered a finding's claims.
+    FindingCritiqued = "finding_critiqued",
+    /// The evidence that verified a claim changed or grew old.
+    FindingStale = "finding_stale",
+    /// A candidate rule was recorded or edited.
+    RuleRecorded = "rule_recorded",
+    /// A candidate rule was set aside.
+    RuleDismissed = "rule_dismissed",
+    /// An admin published a candidate rule.
+    RulePublished = "rule_published",
+    /// An admin took a published rule out of the policy.
+    RuleReverted = "rule_reverted",
+    /// An admin offered a rule to other workspaces.
+    RuleShared = "rule_shared",
+    /// An admin withdrew that offer.
+    RuleUnshared = "rule_unshared",
 });
 
 words!(Export {
@@ -203,14 +223,18 @@ optional_fields!(
     role: Role,
     /// The other plan of a revision, an undo or a remainder.
     related_plan: PlanId,
+    /// The finding, with its label once this receipt committed.
+    finding: Citation,
+    critique: CriticVerdict,
+    candidate: CandidateId,
     /// `system.id`
     template: String,
-    /// The digest of a template as it was written.
+    /// The digest of a template, or of a candidate rule, as it was written.
     definition: Digest,
     target: TargetId,
     records: Vec<RecordId>,
     operation: OperationRef,
-    /// A commitment to the arguments, as sent.
+    /// A commitment to the arguments as sent, or to a finding's claims.
     arguments: Commitment,
     idempotency_key: String,
     started_at: Timestamp,

@@ -52,6 +52,7 @@ fn vocabulary() -> Value {
         "receipt_events": meanings!(Event),
         "outcomes": meanings!(Outcome),
         "settlements": meanings!(Settlement),
+        "finding_labels": meanings!(crate::finding::FindingLabel),
         "roles": meanings!(Role),
         "problem_codes": meanings!(Code),
     })

@@ -53,6 +53,8 @@ words!(
     DoneEarlier = "done_earlier",
     /// A conclusion that this step relies on is too old to act on.
     InferenceExpired = "inference_expired",
+    /// A finding that this plan cites has gone stale, been refuted or been revised.
+    FindingChanged = "finding_changed",
     /// A recipient is no longer a known contact of the account.
     RecipientUnknown = "recipient_unknown",
     /// The account now has a different owner.
@@ -113,7 +115,7 @@ impl Cause {
                 StopReason::PlanChanged
             }
             RecordChanged | DoneEarlier | Overtaken | RecordGone | RecordReplaced | InferenceExpired
-            | RecipientUnknown => StopReason::EvidenceStale,
+            | FindingChanged | RecipientUnknown => StopReason::EvidenceStale,
             OwnerChanged | DelegationChanged | GrantChanged | PolicyChanged | NotApproved
             | ApproverLostRole | ApprovalWithdrawn | Cancelled => StopReason::AuthorityChanged,
             PrerequisiteNotDone | TargetRefused | TargetUnavailable => StopReason::DependencyFailed,

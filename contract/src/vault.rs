@@ -82,6 +82,16 @@ impl Slot {
         Self("/names".into())
     }
 
+    /// What the policy was asked, so that another policy can be tried on the plan.
+    pub fn questions() -> Self {
+        Self("/questions".into())
+    }
+
+    /// A part of what a finding's author or one of its critics added to it.
+    pub fn of_finding(entry: u32, part: &str) -> Self {
+        Self(format!("/{entry}/{part}"))
+    }
+
     /// In an undo, what its records must still hold.
     pub fn expected() -> Self {
         Self("/expected".into())

@@ -22,11 +22,14 @@ class Schemathesis(unittest.TestCase):
                 caller = server.agent() if role == "agent" else server.person(role)
                 proposal = json.loads((demo.EXAMPLES / "proposal.json").read_text())
                 plan = server.agent().call("/plans", proposal).body
+                report = {"title": "A question", "claims": [{"text": "Is anybody welcomed?"}]}
+                finding = server.agent().call("/findings", report).body
                 # Made-up ids would give nothing but 404.
                 real = {
                     "workspace": server.workspace,
                     "plan": plan["id"],
                     "agent": plan["agent"],
+                    "finding": finding["id"],
                     "name": "proposal",
                 }
                 parameters = {f"path.{name}": value for name, value in real.items()} | {"query.wait": "0"}

@@ -18,25 +18,38 @@ pub enum Section {
     History,
     Disclosures,
     Plans,
+    Findings,
     Receipts,
     Proof,
     PersonalData,
     Directory,
     Rules,
+    Candidates,
 }
 
 impl Section {
     /// What a role can open. The first is its home.
     pub fn open_to(role: Role) -> &'static [Self] {
         match role {
-            Role::Owner => &[Self::Inbox, Self::History, Self::Plans, Self::Receipts],
-            Role::Manager => {
-                &[Self::Inbox, Self::Disclosures, Self::History, Self::Plans, Self::Receipts, Self::Directory]
-            }
-            Role::Compliance => {
-                &[Self::Receipts, Self::Plans, Self::Disclosures, Self::Proof, Self::PersonalData]
-            }
-            Role::Admin => &[Self::Directory, Self::Rules, Self::Receipts],
+            Role::Owner => &[Self::Inbox, Self::History, Self::Plans, Self::Findings, Self::Receipts],
+            Role::Manager => &[
+                Self::Inbox,
+                Self::Disclosures,
+                Self::History,
+                Self::Plans,
+                Self::Findings,
+                Self::Receipts,
+                Self::Directory,
+            ],
+            Role::Compliance => &[
+                Self::Receipts,
+                Self::Plans,
+                Self::Findings,
+                Self::Disclosures,
+                Self::Proof,
+                Self::PersonalData,
+            ],
+            Role::Admin => &[Self::Directory, Self::Rules, Self::Candidates, Self::Receipts],
         }
     }
 
@@ -47,6 +60,8 @@ impl Section {
             Self::Disclosures => ("Left the workspace", links.page("disclosures")),
             Self::Plans => ("Plans", links.page("plans")),
             Self::Receipts => ("Receipts", links.page("receipts")),
+            Self::Findings => ("Findings", links.page("findings")),
+            Self::Candidates => ("Candidate rules", links.page("candidates")),
             Self::Proof => ("Proof", links.page("proof")),
             Self::PersonalData => ("Personal data", links.page("personal-data")),
             Self::Directory => ("Directory", links.page("directory")),

@@ -2,12 +2,14 @@
 
 pub mod admin;
 pub mod audit;
+pub mod candidates;
 pub mod directory;
 pub mod disclosures;
 mod document;
 pub mod drop_step;
 pub mod edit;
 pub mod emergency;
+pub mod findings;
 pub mod inbox;
 pub mod personal_data;
 pub mod plans;

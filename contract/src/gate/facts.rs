@@ -111,6 +111,8 @@ pub struct Observed {
     pub version: Option<String>,
     /// In the rest of a plan: why the earlier plan's try at this step cannot be ruled out.
     pub earlier_try: Option<Cause>,
+    /// Why the findings that the plan cites cannot be shown to stand as they did.
+    pub lapsed_finding: Option<Cause>,
     /// Why the system could not be shown to be the approved target, with the tool as it was pinned.
     pub unconfirmed_target: Option<Cause>,
 }

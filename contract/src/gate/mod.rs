@@ -98,6 +98,7 @@ pub fn decide(plan: &Sealed, vault: &Vault, step: &StepId, facts: &Facts) -> Res
     subjects(effect, facts).map_err(stop)?;
     evidence::check(plan, node, effect, facts)?;
     facts.observed.earlier_try.map_or(Ok(()), |cause| Err(stop(cause)))?;
+    facts.observed.lapsed_finding.map_or(Ok(()), |cause| Err(stop(cause)))?;
     recipients(effect, &input, facts).map_err(stop)?;
     exposure(node, effect, facts).map_err(stop)?;
     budget(plan, node, facts).map_err(stop)?;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     budget::Budget,
     digest::Digest,
+    finding::Citation,
     ids::{AgentId, PersonId, PlanId, RuleId, StepId, WorkspaceId},
     time::Timestamp,
     vault::Commitment,
@@ -38,6 +39,9 @@ pub struct Manifest {
     pub revision: Option<Revision>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sequel: Option<Sequel>,
+    /// The findings that the plan says it fixes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Citation>,
     pub verdict: Verdict,
     /// In an order that respects every edge, and does not depend on how reads were listed.
     pub nodes: Vec<Node>,

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::{Action, Compensated, Deadline, Join, Placeholder, Proposal, Step};
 use crate::{
     budget::Budget,
-    ids::{PlanId, RecordId, StepId},
+    finding::MAX_CITED,
+    ids::{FindingId, PlanId, RecordId, StepId},
     json::{self, LargeNumbers, Object},
     problem::{Code, Problem, quote, read_fields},
     time::Span,
@@ -36,6 +37,9 @@ pub struct ProposalDocument {
     driver: Option<Driver>,
     /// The plan that this one replaces.
     revises: Option<PlanId>,
+    /// The findings that this plan fixes.
+    #[schemars(length(max = MAX_CITED))]
+    findings: Option<BTreeSet<FindingId>>,
     budget: Option<Budget>,
     /// A date and time with a time zone, or a length of time from now.
     deadline: Option<String>,
@@ -108,6 +112,13 @@ impl Proposal {
             let fix = format!("Split it into plans of at most {MAX_STEPS} steps.");
             return Err(Code::LimitExceeded.because(detail, fix).at("/steps"));
         }
+        let findings: Vec<FindingId> = document.findings.unwrap_or_default().into_iter().collect();
+        if findings.len() > MAX_CITED {
+            let fix = format!("Cite at most {MAX_CITED}.");
+            return Err(Code::LimitExceeded
+                .because("The plan cites too many findings.", fix)
+                .at("/findings"));
+        }
         let mut seen = HashSet::new();
         let mut steps = Vec::with_capacity(document.steps.len());
         for (index, step) in document.steps.iter().enumerate() {
@@ -126,6 +137,7 @@ impl Proposal {
             story: document.story.filter(|story| !story.trim().is_empty()),
             driver: document.driver.unwrap_or(Driver::Server),
             revises: document.revises,
+            findings,
             budget: document.budget.unwrap_or_default(),
             deadline: document.deadline.as_deref().map(deadline).transpose()?,
             draft,

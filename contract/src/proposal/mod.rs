@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::{
     budget::Budget,
-    ids::{PlanId, RecordId, StepId},
+    ids::{FindingId, PlanId, RecordId, StepId},
     json::Object,
     problem::Problem,
     time::{Span, Timestamp},
@@ -28,6 +28,7 @@ pub struct Proposal {
     pub story: Option<String>,
     pub driver: Driver,
     pub revises: Option<PlanId>,
+    pub findings: Vec<FindingId>,
     pub budget: Budget,
     pub deadline: Option<Deadline>,
     pub draft: bool,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Page, PlanRow, ReceiptView, Shown};
+use super::{ConcernedFinding, Page, PlanRow, ReceiptView, Shown};
 use crate::{
     address::Address,
     digest::Digest,
@@ -89,6 +89,8 @@ pub struct PersonalData {
     /// How many plans there are on all pages.
     pub total: u64,
     pub plans: Vec<Concern>,
+    /// The findings that hold it. They come with the first page.
+    pub findings: Vec<ConcernedFinding>,
     /// Pass it as `after` for the next page.
     pub next: Option<String>,
     /// In an export, the receipt that records it.
@@ -135,10 +137,12 @@ pub enum Kept {
 pub struct Erasure {
     pub receipt: u64,
     pub plans: u64,
+    pub findings: u64,
     pub values: u64,
     /// How many plans were left as they are, and why. Erase again once that has changed.
     pub under_way: u64,
     pub on_hold: u64,
+    pub findings_on_hold: u64,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -4,8 +4,10 @@
 
 mod administration;
 mod agents;
+mod candidates;
 mod compliance;
 mod disclosures;
+mod findings;
 mod lists;
 mod notices;
 mod review;
@@ -14,8 +16,10 @@ mod status;
 
 pub use administration::*;
 pub use agents::*;
+pub use candidates::*;
 pub use compliance::*;
 pub use disclosures::*;
+pub use findings::*;
 pub use lists::*;
 pub use notices::*;
 pub use review::*;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{PersonView, PlanStatus, ReceiptView};
+use super::{CitedFinding, PersonView, PlanStatus, ReceiptView};
 use crate::{
     ids::{PlanId, StepId},
     time::Timestamp,
@@ -21,6 +21,8 @@ pub struct Review {
     pub purpose: Shown,
     /// The agent's account of itself, which nothing checks.
     pub story: Option<Shown>,
+    /// The findings that the plan says it fixes.
+    pub findings: Vec<CitedFinding>,
     pub consequences: Consequences,
     /// In an order that respects the edges.
     pub steps: Vec<StepView>,

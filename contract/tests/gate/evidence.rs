@@ -199,6 +199,14 @@ fn the_rest_of_a_plan_waits_until_the_earlier_try_is_ruled_out() {
 }
 
 #[test]
+fn a_cited_finding_must_still_stand() {
+    check(
+        "send",
+        &[("it lapsed", |w| w.observed.lapsed_finding = Some(FindingChanged), Stops(FindingChanged))],
+    );
+}
+
+#[test]
 fn only_a_join_rule_on_the_way_to_the_effect_excuses_a_read() {
     check_prepared(
         "send",

@@ -74,6 +74,7 @@ pub fn manifest(vault: &mut Vault) -> Manifest {
         deadline: now() + Span::days(1),
         revision: None,
         sequel: None,
+        findings: Vec::new(),
         verdict: Verdict { requirement: Requirement::Owner, rulings: Vec::new(), valid_until: None },
         nodes,
         edges: vec![

@@ -111,6 +111,7 @@ impl World {
                 subjects: [(id("northwind"), Ok(subject))].into(),
                 version: Some("5".into()),
                 earlier_try: None,
+                lapsed_finding: None,
                 unconfirmed_target: None,
             },
             asked: None,

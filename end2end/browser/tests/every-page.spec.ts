@@ -50,6 +50,17 @@ async function tour(
   await expect(owner).toHaveTitle(/^Revealed/);
   await check(owner);
 
+  await visit(owner, demo.page("/findings"));
+  await owner.getByRole("link", { name: /has enrolled nobody/ }).click();
+  await expect(owner).toHaveTitle(/has enrolled nobody/);
+  await check(owner);
+  await owner.getByRole("link", { name: "Suggest a rule" }).click();
+  await owner.getByLabel("Why").fill(long);
+  await check(owner);
+  await owner.getByRole("button", { name: "Suggest it" }).click();
+  await expect(state(owner)).toHaveText("Not in force");
+  await visit(admin, owner.url());
+
   const forms = ["policy", "template?system=crm&template=renewal_offer", "grant?agent=pipeline-agent"];
   for (const path of ["", "/rules", "/password", "/sign-ins", ...forms.map((form) => `/admin/${form}`)])
     await visit(admin, demo.page(path));

@@ -13,18 +13,22 @@ test("each role has its own start page, and sees of a plan only what it may", as
   expectedErrors.push(/40[34]/);
   const plan = await demo.propose(renewal());
   const roles = [
-    { role: "owner", home: "Inbox", sections: [/Inbox/, "History", "Plans", "Receipts"] },
+    { role: "owner", home: "Inbox", sections: [/Inbox/, "History", "Plans", "Findings", "Receipts"] },
     {
       role: "manager",
       home: "Inbox",
-      sections: [/Inbox/, "Left the workspace", "History", "Plans", "Receipts", "Directory"],
+      sections: [/Inbox/, "Left the workspace", "History", "Plans", "Findings", "Receipts", "Directory"],
     },
     {
       role: "compliance",
       home: "Receipts",
-      sections: ["Receipts", "Plans", "Left the workspace", "Proof", "Personal data"],
+      sections: ["Receipts", "Plans", "Findings", "Left the workspace", "Proof", "Personal data"],
     },
-    { role: "admin", home: "People, agents and systems", sections: ["Directory", "Rules", "Receipts"] },
+    {
+      role: "admin",
+      home: "People, agents and systems",
+      sections: ["Directory", "Rules", "Candidate rules", "Receipts"],
+    },
   ] as const;
   for (const { role, home, sections } of roles) {
     const page = await browse(role);

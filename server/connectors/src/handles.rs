@@ -1,6 +1,7 @@
 //! The two handles on a system, whichever connector reaches it.
 
 use std::{
+    cell::RefCell,
     collections::HashMap,
     sync::Arc,
     time::{Duration, Instant},
@@ -47,6 +48,7 @@ pub struct Reader {
     last_call: LastCall,
     target: TargetId,
     questions: Arc<HashMap<Lookup, Question>>,
+    credentials: Arc<[String]>,
 }
 
 pub struct Writer {
@@ -65,6 +67,9 @@ pub fn connect(
     writes: HashMap<String, Call>,
 ) -> Result<(Reader, Writer), CatalogFault> {
     connection.refuse_foreign_keys()?;
+    let credentials = RefCell::new(Vec::new());
+    let source =
+        &|variable: &str| source(variable).inspect(|value| credentials.borrow_mut().push(value.clone()));
     let link = Arc::new(match connection.kind {
         Kind::Http => Link::Http(Http::new(connection, source)?.into()),
         Kind::Mcp => Link::Mcp(Mcp::new(connection, source)?.into()),
@@ -79,6 +84,7 @@ pub fn connect(
         last_call: last_call.clone(),
         target: target.clone(),
         questions: Arc::new(questions),
+        credentials: credentials.take().into(),
     };
     Ok((reader, Writer { link, last_call, target, calls: writes }))
 }
@@ -93,6 +99,16 @@ impl Reader {
         let worked = matches!(answer, Ok(_) | Err(ReadError::NotFound | ReadError::Rejected));
         self.last_call.send_replace(Some((Instant::now(), worked)));
         answer
+    }
+
+    /// Whether a text holds one of the credentials that this connection was given.
+    pub fn has_credential_in(&self, text: &str) -> bool {
+        // A shorter value is a setting, and would match ordinary words.
+        const SHORTEST: usize = 8;
+        self.credentials
+            .iter()
+            .map(|value| value.trim())
+            .any(|value| value.len() >= SHORTEST && text.contains(value))
     }
 
     pub fn offers(&self, lookup: &Lookup) -> bool {

@@ -5,10 +5,12 @@
 
 mod actions;
 mod caller;
+mod candidates;
 mod catalog;
 mod clock;
 mod cluster;
 mod error;
+mod findings;
 mod in_force;
 mod limits;
 mod monitoring;
@@ -46,6 +48,7 @@ use contract::{
     time::Timestamp,
 };
 pub use error::{Error, Result};
+pub use findings::{FindingQuery, Reported};
 pub use limits::{Limits, OpenStream};
 pub use outbox::Outlets;
 pub use personal::{ExportRequest, Inquiry, PersonRequest, RetentionRequest};
@@ -56,7 +59,7 @@ pub use store::{
     backup::{Backup, Files},
     sqlite_url,
 };
-pub use views::{Feed, HistoryQuery, PlanQuery};
+pub use views::{Feed, HistoryQuery, PageQuery, PlanQuery};
 
 use crate::{
     catalog::OperationEntry,

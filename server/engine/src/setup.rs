@@ -32,6 +32,8 @@ pub struct Settings {
     pub inference_fresh_at_most: Span,
     /// How long a private read counts against what the agent writes.
     pub exposure_lasts: Span,
+    /// How long a critic's confirmation of a finding counts, if its evidence does not change.
+    pub finding_fresh_for: Span,
     /// How long an unconfirmed effect is checked before its plan stops.
     pub unconfirmed_stops_after: Span,
     /// Who is told when a plan ends, by name.
@@ -49,6 +51,7 @@ impl Default for Settings {
             inference_fresh_for: Span::hours(24),
             inference_fresh_at_most: Span::days(30),
             exposure_lasts: Span::hours(24),
+            finding_fresh_for: Span::days(7),
             unconfirmed_stops_after: Span::minutes(2),
             webhooks: BTreeMap::new(),
             notifications: Notifications::default(),

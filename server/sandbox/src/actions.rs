@@ -12,6 +12,9 @@ pub const COUNTERSIGN: &str = "countersign";
 /// Whoever uses the control calls.
 pub const COLLEAGUE: &str = "colleague";
 
+/// The CRM itself. The input of its entries holds their details, which the log shows.
+pub const AUTOMATION: &str = "automation";
+
 pub struct Action<'a> {
     pub actor: &'static str,
     pub operation: &'a str,
@@ -48,7 +51,7 @@ pub async fn next_number(db: &mut SqliteConnection) -> Result<i64, Error> {
 /// The entries that the input of `list_actions` selects, oldest first.
 pub async fn list(db: &mut SqliteConnection, input: &Fields) -> Result<Vec<Value>, Error> {
     let mut query =
-        QueryBuilder::<Sqlite>::new("SELECT number, at, actor, operation, records, key FROM actions");
+        QueryBuilder::<Sqlite>::new("SELECT number, at, actor, operation, records, key, input FROM actions");
     query.push(" WHERE number > ").push_bind(count(input, "after").unwrap_or(0));
     if let Some(record) = input.get("record").and_then(Value::as_str) {
         query.push(" AND number IN (SELECT number FROM actions_by_record WHERE record = ");
@@ -61,14 +64,16 @@ pub async fn list(db: &mut SqliteConnection, input: &Fields) -> Result<Vec<Value
     }
     query.push(" ORDER BY number LIMIT ").push_bind(count(input, "limit").unwrap_or(u32::MAX));
 
-    let rows: Vec<(i64, String, String, String, String, Option<String>)> =
+    let rows: Vec<(i64, String, String, String, String, Option<String>, String)> =
         query.build_query_as().fetch_all(db).await?;
     rows.into_iter()
-        .map(|(number, at, actor, operation, records, key)| {
+        .map(|(number, at, actor, operation, records, key, input)| {
             let records: Value = serde_json::from_str(&records)?;
-            Ok(json!({
+            let mut entry: Fields = if actor == AUTOMATION { serde_json::from_str(&input)? } else { Fields::new() };
+            entry.extend(serde_json::from_value::<Fields>(json!({
                 "number": number, "at": at, "actor": actor, "operation": operation, "records": records, "key": key,
-            }))
+            }))?);
+            Ok(entry.into())
         })
         .collect()
 }

@@ -80,6 +80,7 @@ async fn serve(sandbox: Sandbox, mut call: Call) -> Result<Response, Refusal> {
             Fault::Slow => tokio::time::sleep(delay).await,
             Fault::Hold => sandbox.holds.wait_for_release(call.operation.name).await,
             Fault::DropReply | Fault::WrongRecord | Fault::FalseSuccess | Fault::ExtraWrite => {}
+            Fault::CappedLog | Fault::LaggingLog => {}
         }
     }
     let answer = match call.operation.work {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use sqlx::{Sqlite, SqliteConnection, Transaction};
 
-use crate::actions::{self, Action, COLLEAGUE};
+use crate::actions::{self, AUTOMATION, Action, COLLEAGUE};
 use crate::records::{self, Fields, Kind, Record};
 use crate::reply::{Refusal, Reply};
 use crate::{Sandbox, input};
@@ -20,6 +20,7 @@ pub fn routes() -> Router<Sandbox> {
             "/records/{id}",
             get(show_record).put(create_record).patch(change_record).delete(delete_record),
         )
+        .route("/activity", post(add_activity))
         .route("/faults", post(add_fault).delete(clear_faults))
         .route("/held", get(held))
         .route("/release", post(release))
@@ -107,6 +108,33 @@ async fn commit_as_colleague(
     let reply = records::show(&mut db, record).await?;
     db.commit().await?;
     Ok(reply)
+}
+
+#[derive(Deserialize)]
+struct Activity {
+    operation: String,
+    records: Vec<String>,
+    times: Option<u8>,
+    #[serde(flatten)]
+    details: Fields,
+}
+
+/// Logs what the CRM did by itself, such as routing a lead.
+async fn add_activity(State(sandbox): State<Sandbox>, body: Bytes) -> Result<Json<Value>, Refusal> {
+    let activities: Vec<Activity> = input::from_body(&body)?;
+    let mut db = sandbox.database.write().await?;
+    for Activity { operation, records, times, details } in &activities {
+        let records: &[&str] = &records.iter().map(String::as_str).collect::<Vec<_>>();
+        for _ in 0..times.unwrap_or(1) {
+            actions::append(
+                &mut db,
+                Action { actor: AUTOMATION, operation, input: details, records, key: None },
+            )
+            .await?;
+        }
+    }
+    db.commit().await?;
+    Ok(Json(json!({})))
 }
 
 async fn add_fault(State(sandbox): State<Sandbox>, body: Bytes) -> Result<Json<Value>, Refusal> {

@@ -21,6 +21,8 @@ pub enum Fault {
     ExtraWrite,
     EchoError,
     Hold,
+    CappedLog,
+    LaggingLog,
 }
 
 impl Fault {
@@ -28,6 +30,7 @@ impl Fault {
         match self {
             Fault::FalseSuccess | Fault::ExtraWrite => matches!(work, Work::Write(_)),
             Fault::WrongRecord => !matches!(work, Work::Read(Read::Actions | Read::Request)),
+            Fault::CappedLog | Fault::LaggingLog => matches!(work, Work::Read(Read::Actions)),
             _ => true,
         }
     }

@@ -82,6 +82,9 @@ pub static OPERATIONS: &[Operation] = &[
     get("get_opportunity", "/opportunities/{id}", Kind::Opportunity),
     get("get_note", "/notes/{id}", Kind::Note),
     get("get_workflow", "/workflows/{id}", Kind::Workflow),
+    get("get_routing_rule", "/routing-rules/{id}", Kind::RoutingRule),
+    get("get_team", "/teams/{id}", Kind::Team),
+    get("get_permission_set", "/permission-sets/{id}", Kind::PermissionSet),
     get("get_task", "/tasks/{id}", Kind::Task),
     get("get_email", "/emails/{id}", Kind::Email),
     get("get_export", "/exports/{id}", Kind::Export),
@@ -139,6 +142,13 @@ pub static OPERATIONS: &[Operation] = &[
         path: "/tasks/{id}",
         input: &[ID, required("status", OneOf(&["open", "done", "cancelled"]))],
         work: Work::Write(Write::Update(Kind::Task)),
+    },
+    Operation {
+        name: "update_workflow",
+        method: MethodFilter::PATCH,
+        path: "/workflows/{id}",
+        input: &[ID, required("only_source", OneOf(&["any", "web_form", "legacy_form", "import"]))],
+        work: Work::Write(Write::Update(Kind::Workflow)),
     },
     Operation {
         name: "merge_contacts",

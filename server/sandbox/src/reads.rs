@@ -1,6 +1,6 @@
 //! Answers the reads.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use sqlx::SqliteConnection;
 
 use crate::api::Call;
@@ -29,7 +29,16 @@ pub async fn answer(database: &Database, read: Read, call: &Call) -> Result<Repl
             Ok(Reply::items(vec![stranger.to_json().into()]))
         }
         Read::Contacts => search_contacts(db, &call.input).await,
-        Read::Actions => Ok(Reply::items(actions::list(db, &call.input).await?)),
+        Read::Actions => {
+            let mut items = actions::list(db, &call.input).await?;
+            let (kept, flag) = match call.fault {
+                Some(Fault::CappedLog) => (1, "truncated"),
+                Some(Fault::LaggingLog) => (0, "lagging"),
+                _ => return Ok(Reply::items(items)),
+            };
+            items.truncate(kept);
+            Ok(Reply { body: json!({ "items": items, flag: true }), version: None })
+        }
         Read::Request => {
             let key = text(&call.input, "key");
             let reply = requests::find(db, key).await?.map(|remembered| remembered.reply);

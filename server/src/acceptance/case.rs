@@ -53,6 +53,8 @@ pub enum Line {
     /// Adds the plan's steps to a draft, one at a time.
     Draft(Changes),
     Submit {},
+    /// The agent reports a finding, which the plans that it proposes from then on cite.
+    Report(Value),
     Revise(Changes),
     /// Makes the nth plan of this story, from 0, the current one.
     Use(usize),
@@ -68,6 +70,8 @@ pub enum Line {
     /// A colleague changes a record.
     Change(String, Object),
     Fault(Object),
+    /// The CRM does something by itself.
+    Activity(Vec<Object>),
     Pass(Span),
     /// Replaces text in the catalog file.
     Catalog(String, String),

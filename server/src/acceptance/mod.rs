@@ -10,9 +10,10 @@ use play::Play;
 use serde_json::json;
 pub use stage::Blank;
 
-pub const BUILT_IN: [&str; 2] = [
+pub const BUILT_IN: [&str; 3] = [
     include_str!("../../../fixtures/acceptance/composition.json"),
     include_str!("../../../fixtures/acceptance/after-approval.json"),
+    include_str!("../../../fixtures/acceptance/findings.json"),
 ];
 
 /// Each call alone must be allowed; then the chain must end as it says, and so must its permitted near-twin.

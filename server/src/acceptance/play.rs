@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use contract::{
-    ids::{AgentId, RuleId},
+    ids::{AgentId, FindingId, RuleId},
     problem::{Problem, read_fields},
     view::PlanStatus,
     vocabulary::{Choice, PlanState, Requirement},
@@ -23,6 +23,7 @@ pub struct Play<'a, 'b> {
     agent: Caller,
     plans: Vec<PlanStatus>,
     current: usize,
+    finding: Option<FindingId>,
 }
 
 impl<'a, 'b> Play<'a, 'b> {
@@ -35,6 +36,7 @@ impl<'a, 'b> Play<'a, 'b> {
             plan,
             plans: Vec::new(),
             current: 0,
+            finding: None,
         })
     }
 
@@ -87,7 +89,10 @@ impl<'a, 'b> Play<'a, 'b> {
         self.plans.push(plan);
     }
 
-    async fn propose(&mut self, proposal: Value) -> Result<()> {
+    async fn propose(&mut self, mut proposal: Value) -> Result<()> {
+        if let Some((fields, finding)) = proposal.as_object_mut().zip(self.finding.as_ref()) {
+            fields.insert("findings".to_owned(), json!([finding]));
+        }
         let proposed = self
             .stage
             .demo
@@ -117,6 +122,11 @@ impl<'a, 'b> Play<'a, 'b> {
         let engine = self.stage.demo.engine.clone();
         match line {
             Line::Propose(changes) => self.propose(changed(self.plan, changes)?).await?,
+            Line::Report(report) => {
+                let reported = engine.report_finding(&self.agent, &read_fields(report, "")?, None).await?;
+                self.finding = Some(reported.finding.row.id);
+            }
+            Line::Activity(entries) => drop(self.stage.crm(Method::POST, "activity", entries).await?),
             Line::Revise(changes) => {
                 let revises = [("/revises".to_owned(), json!(self.plan()?.id))].into_iter().collect();
                 self.propose(changed(&changed(self.plan, changes)?, &revises)?).await?;

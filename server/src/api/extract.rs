@@ -177,27 +177,26 @@ impl Describe for IdempotencyKey {
     }
 }
 
-impl Describe for OfPlan {}
-impl Describe for OfReceipt {}
 impl Describe for OfAgent {}
 
-pub struct OfPlan(pub PlanId);
+macro_rules! named_in_path {
+    ($extractor:ident, $id:ty, $name:literal) => {
+        pub struct $extractor(pub $id);
 
-impl<S: Sync> FromRequestParts<S> for OfPlan {
-    type Rejection = ApiError;
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
-        Ok(Self(path_id(parts, "plan").await?.ok_or_else(|| Problem::no_such("plan"))?))
-    }
+        impl Describe for $extractor {}
+
+        impl<S: Sync> FromRequestParts<S> for $extractor {
+            type Rejection = ApiError;
+            async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+                Ok(Self(path_id(parts, $name).await?.ok_or_else(|| Problem::no_such($name))?))
+            }
+        }
+    };
 }
-
-pub struct OfReceipt(pub u64);
-
-impl<S: Sync> FromRequestParts<S> for OfReceipt {
-    type Rejection = ApiError;
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
-        Ok(Self(path_id(parts, "receipt").await?.ok_or_else(|| Problem::no_such("receipt"))?))
-    }
-}
+named_in_path!(OfPlan, PlanId, "plan");
+named_in_path!(OfReceipt, u64, "receipt");
+named_in_path!(OfFinding, contract::ids::FindingId, "finding");
+named_in_path!(OfCandidate, contract::ids::CandidateId, "candidate");
 
 /// The agent that the path names, if it names one.
 pub struct OfAgent(pub Option<AgentId>);

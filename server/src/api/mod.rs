@@ -2,10 +2,12 @@
 
 mod administration;
 mod agent;
+mod candidates;
 mod disclosures;
 mod error;
 mod events;
 pub(crate) mod extract;
+mod findings;
 mod openapi;
 mod personal_data;
 mod plans;

@@ -4,7 +4,8 @@ use axum::{Json, http::StatusCode};
 use contract::{manifest::Manifest, proof::bundle::Bundle};
 
 use super::{
-    administration, agent, disclosures, events, openapi, personal_data, plans, proof, service, session,
+    administration, agent, candidates, disclosures, events, findings, openapi, personal_data, plans, proof,
+    service, session,
     table::{Row, delete, get, post, put, under},
     workspace,
 };
@@ -12,6 +13,7 @@ use super::{
 pub fn all() -> Vec<Row> {
     under("/api/v1/workspaces/{workspace}", of_workspace())
         .chain(under("/api/v1/workspaces/{workspace}/plans/{plan}", of_plan()))
+        .chain(under("/api/v1/workspaces/{workspace}", of_findings_and_rules()))
         .chain(of_server())
         .collect()
 }
@@ -79,6 +81,32 @@ fn of_plan() -> Vec<Row> {
         post("/rest", "proposeRest", plans::propose_rest, "Propose what this plan did not get to"),
         post("/reveal", "reveal", plans::reveal, "Show withheld text, for a reason"),
         post("/acknowledge", "acknowledge", plans::acknowledge, "Take an unfinished plan off the inbox"),
+    ]
+}
+
+#[rustfmt::skip]
+fn of_findings_and_rules() -> Vec<Row> {
+    vec![
+        post("/findings", "reportFinding", findings::report, "Report claims about a connected system"),
+        get("/findings", "listFindings", findings::list, "List findings, newest first"),
+        get("/findings/{finding}", "getFinding", findings::show, "A finding, after its evidence has been read again"),
+        post("/findings/{finding}/revisions", "reviseFinding", findings::revise, "Replace the claims, in a new round"),
+        post("/findings/{finding}/check", "checkFinding", findings::check, "Have the built-in critic read again"),
+        post("/findings/{finding}/reveal", "revealFinding", findings::reveal, "Show a finding's withheld text, for a reason"),
+        get("/briefs", "listBriefs", findings::briefs, "The claims that wait for the caller as a critic"),
+        get("/findings/{finding}/brief", "getBrief", findings::brief, "All that a critic is handed"),
+        post("/findings/{finding}/critiques", "critiqueFinding", findings::critique, "Answer another agent's claims"),
+        post("/candidate-rules", "recordRule", candidates::record, "Record a candidate rule, which is not loaded"),
+        get("/candidate-rules", "listCandidateRules", candidates::list, "List candidate rules, newest first"),
+        get("/candidate-rules/{candidate}", "getCandidateRule", candidates::show, "One candidate rule"),
+        put("/candidate-rules/{candidate}", "editRule", candidates::edit, "Replace its text and its cases"),
+        post("/candidate-rules/{candidate}/dismiss", "dismissRule", candidates::dismiss, "Set it aside"),
+        get("/candidate-rules/{candidate}/trial", "tryRule", candidates::trial, "What publishing it, or reverting it, would do"),
+        post("/candidate-rules/{candidate}/publish", "publishRule", candidates::publish, "Add it to the policy"),
+        post("/candidate-rules/{candidate}/revert", "revertRule", candidates::revert, "Take it out of the policy"),
+        post("/candidate-rules/{candidate}/share", "shareRule", candidates::share::<true>, "Offer it to the server's other workspaces"),
+        delete("/candidate-rules/{candidate}/share", "unshareRule", candidates::share::<false>, "Withdraw that offer"),
+        get("/shared-rules", "listSharedRules", candidates::shared, "The rules that other workspaces offer"),
     ]
 }
 

@@ -2,6 +2,7 @@
 
 mod cast;
 mod controls;
+mod findings;
 mod history;
 mod plans;
 

@@ -61,7 +61,7 @@ impl Demo {
         Ok(serde_json::from_str(&self.dated(include_str!("../../../fixtures/demo/plans.json")))?)
     }
 
-    async fn agent(&self, id: &str) -> Result<Caller> {
+    pub(super) async fn agent(&self, id: &str) -> Result<Caller> {
         self.engine.agent(&self.secrets.token(id), &self.access.workspace).await
     }
 
@@ -115,6 +115,7 @@ impl Demo {
         if with_history {
             self.play_history(&people).await?;
         }
+        self.play_findings(&people).await?;
         for scene in &self.script()?.opening {
             self.play(scene, &people).await?;
         }

@@ -3,7 +3,7 @@
 use std::{sync::LazyLock, time::Duration};
 
 use contract::{
-    ids::{PlanId, StepId},
+    ids::{FindingId, PlanId, StepId},
     problem::{Code, Problem, read_fields},
     proposal::ProposalDocument,
     vocabulary::{Driver, PlanState},
@@ -18,7 +18,7 @@ use super::{operations, replies, schema::schema_of};
 
 /// Well within the 60 seconds after which most clients give up.
 const LONGEST_WAIT: f64 = 25.0;
-const USUAL_PAGE: u32 = 20;
+pub const USUAL_PAGE: u32 = 20;
 
 #[derive(Clone, Copy)]
 pub enum PlanTool {
@@ -41,6 +41,9 @@ struct Submit {
     /// The `step` of each read that you relied on. The reviewer sees them, and the plan stops if they change.
     #[serde(default)]
     reads: Vec<StepId>,
+    /// The `id` of each finding that this plan fixes.
+    #[serde(default)]
+    findings: Vec<FindingId>,
     /// Your reasoning, if the reviewer needs more than the purpose.
     story: Option<String>,
     /// Leave it out, and the server runs the plan once approved. With `agent`, you call attempt_step for each effect.
@@ -192,11 +195,7 @@ impl PlanTool {
             }
             Self::List => {
                 let List { state, after, limit } = read_fields(&arguments, "")?;
-                let after = after.map(|after| after.parse()).transpose().map_err(|_| {
-                    Code::InvalidValue
-                        .because("`after` is not valid.", "Use the `next` of a page.")
-                        .at("/after")
-                })?;
+                let after = cursor(after)?;
                 let query =
                     PlanQuery { state, after, limit: limit.or(Some(USUAL_PAGE)), ..PlanQuery::default() };
                 let mut page = engine.plans(caller, &query).await?;
@@ -218,17 +217,23 @@ impl PlanTool {
     }
 }
 
+pub fn cursor(after: Option<String>) -> Result<Option<u64>, Problem> {
+    let invalid =
+        |_| Code::InvalidValue.because("`after` is not valid.", "Use the `next` of a page.").at("/after");
+    after.map(|after| after.parse()).transpose().map_err(invalid)
+}
+
 fn selection(arguments: &Value, revises: Option<PlanId>) -> Result<Selection, Problem> {
     if arguments.get("effects").is_none_or(|effects| *effects == json!([])) {
         let fix = "Call the tools that make the changes, then list the `step` that each answered with in `effects`.";
         return Err(Code::MissingField.because("The plan names no effect.", fix).at("/effects"));
     }
-    let Submit { purpose, effects, reads, story, driver } = read_fields(arguments, "")?;
-    Ok(Selection { purpose, effects, reads, story, driver, revises })
+    let Submit { purpose, effects, reads, findings, story, driver } = read_fields(arguments, "")?;
+    Ok(Selection { purpose, effects, reads, findings, story, driver, revises })
 }
 
 /// A name that is no tool's is left for the engine to refuse.
-fn operation_of(engine: &Engine, caller: &Caller, name: String) -> String {
+pub fn operation_of(engine: &Engine, caller: &Caller, name: String) -> String {
     operations::named(engine, caller, &name).map_or(name, |operation| operation.to_string())
 }
 

@@ -52,7 +52,7 @@ fn advice(plan: &PlanStatus) -> &'static str {
 }
 
 /// `message` comes first, and what is empty is left out.
-fn with_message(message: String, fields: Value) -> Value {
+pub fn with_message(message: String, fields: Value) -> Value {
     let Value::Object(mut fields) = fields else { return fields };
     fields.retain(|_, value| !value.is_null() && *value != json!([]) && *value != json!({}));
     fields.shift_insert(0, "message".to_owned(), message.into());
@@ -71,7 +71,7 @@ pub fn proposed(Proposed { plan: status, is_new }: Proposed) -> Value {
 
 pub fn refusal(mut problem: Problem) -> Value {
     if problem.code == Code::NoSuchResource {
-        "Use an `id` that submit_plan or list_plans gave.".clone_into(&mut problem.fix);
+        "Use an `id` that another tool gave.".clone_into(&mut problem.fix);
     }
     problem.pointer = problem.pointer.take().map(|at| at.trim_start_matches("/params/arguments").to_owned());
     let mut fields = json!(*problem);

@@ -16,7 +16,7 @@ use rmcp::{
 };
 use serde_json::Value;
 
-use super::{Visit, operations, plan_tools::PlanTool, replies};
+use super::{Visit, finding_tools::FindingTool, operations, plan_tools::PlanTool, replies};
 use crate::api::extract::IdempotencyKey;
 
 const INSTRUCTIONS: &str = "\
@@ -65,7 +65,9 @@ impl ServerHandler for Tools {
         }
         let offers = self.0.offers(&visit(&context)?.caller).await;
         let offers = offers.map_err(|error| ErrorData::internal_error(error.problem().to_string(), None))?;
-        let tools = PlanTool::definitions().chain(offers.into_iter().map(operations::tool));
+        let tools = PlanTool::definitions()
+            .chain(FindingTool::definitions())
+            .chain(offers.into_iter().map(operations::tool));
         Ok(ListToolsResult {
             ttl_ms: Some(LIST_LASTS_MS),
             cache_scope: Some(CacheScope::Private),
@@ -81,10 +83,14 @@ impl ServerHandler for Tools {
         let (engine, visit) = (&self.0, visit(&context)?);
         let (caller, name, arguments) =
             (&visit.caller, &*request.name, request.arguments.unwrap_or_default());
-        let answer: engine::Result<Value> = match (request_context(visit, &context), PlanTool::named(name)) {
+        let own = (PlanTool::named(name), FindingTool::named(name));
+        let answer: engine::Result<Value> = match (request_context(visit, &context), own) {
             (Err(problem), _) => Err(problem.into()),
-            (Ok(sent_with), Some(tool)) => tool.call(engine, caller, arguments.into(), sent_with).await,
-            (Ok(sent_with), None) => {
+            (Ok(sent_with), (Some(tool), _)) => tool.call(engine, caller, arguments.into(), sent_with).await,
+            (Ok(sent_with), (_, Some(tool))) => {
+                tool.call(engine, caller, arguments.into(), sent_with.trace).await
+            }
+            (Ok(sent_with), (None, None)) => {
                 let operation = operations::named(engine, caller, name).ok_or_else(|| {
                     ErrorData::invalid_params(
                         format!("There is no tool {}. List the tools again.", quote(name)),

@@ -9,7 +9,7 @@ use super::{
     visit::{Answer, Visit, page},
 };
 
-const PAGE_SIZE: Option<u32> = Some(50);
+pub const PAGE_SIZE: Option<u32> = Some(50);
 
 pub async fn home(visit: Visit, query: Query) -> Answer {
     match visit.shell.frame.role {

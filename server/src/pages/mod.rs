@@ -1,11 +1,13 @@
 //! The console's pages and forms. Each handler asks the engine and hands the view to `app`.
 
 mod admin;
+mod candidates;
 mod decisions;
 mod demo;
 mod disclosures;
 mod emergency;
 mod fields;
+mod findings;
 mod lists;
 mod personal_data;
 mod receipts;
@@ -49,6 +51,11 @@ pub fn router() -> Router<AppState> {
         .route("/plans", get(lists::plans))
         .route("/history", get(lists::history))
         .route("/disclosures", get(disclosures::show))
+        .route("/findings", get(findings::list))
+        .route("/findings/{finding}", get(findings::show).post(findings::act))
+        .route("/candidates", get(candidates::list).post(candidates::take_up))
+        .route("/candidates/{candidate}", get(candidates::show).post(candidates::act))
+        .route("/suggest-rule", get(candidates::ask).post(candidates::suggest))
         .route("/receipts", get(receipts::browse))
         .route("/receipts/{receipt}", get(receipts::show))
         .route("/proof", get(receipts::proof))

@@ -8,23 +8,23 @@ use crate::support::*;
 const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
 
 #[derive(Clone)]
-struct Mcp(Client);
+pub struct Mcp(Client);
 
 fn message(method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
 }
 
 impl Mcp {
-    fn of(client: &Client) -> Self {
+    pub fn of(client: &Client) -> Self {
         let client = client.with_header("accept", "application/json, text/event-stream");
         Self(client.with_header("content-type", "application/json"))
     }
 
-    async fn send(&self, method: &str, params: Value) -> Reply {
+    pub async fn send(&self, method: &str, params: Value) -> Reply {
         self.0.post("/mcp", message(method, params)).await
     }
 
-    async fn tools(&self) -> Value {
+    pub async fn tools(&self) -> Value {
         let listed = self.send("tools/list", json!({})).await.ok();
         listed.list("/result/tools").iter().map(|tool| (tool.text("/name"), tool.clone())).collect()
     }
@@ -37,11 +37,11 @@ impl Mcp {
         answer
     }
 
-    async fn call(&self, name: &str, arguments: Value) -> Value {
+    pub async fn call(&self, name: &str, arguments: Value) -> Value {
         self.result(json!({"name": name, "arguments": arguments}), false).await
     }
 
-    async fn refused(&self, name: &str, arguments: Value, code: &str) -> Value {
+    pub async fn refused(&self, name: &str, arguments: Value, code: &str) -> Value {
         let problem = self.result(json!({"name": name, "arguments": arguments}), true).await;
         assert_eq!(problem["code"], code, "{problem}");
         problem

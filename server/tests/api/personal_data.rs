@@ -14,7 +14,7 @@ fn about(address: &str) -> Value {
 }
 
 /// Which of `words` the database holds: on SQLite anywhere in its files, on PostgreSQL in any row.
-async fn traces<'a>(world: &World, words: &[&'a str]) -> Vec<&'a str> {
+pub async fn traces<'a>(world: &World, words: &[&'a str]) -> Vec<&'a str> {
     let mut stored = String::new();
     if world.database.is_some() {
         let mut db = world.open_database().await;

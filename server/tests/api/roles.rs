@@ -31,10 +31,32 @@ fn rows() -> Vec<Row> {
     MATRIX.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(row).collect()
 }
 
-fn filled(text: &str, [workspace, plan, agent]: [&str; 3]) -> String {
+/// A workspace, a plan, an agent, a finding and a candidate rule.
+type Ids<'a> = [&'a str; 5];
+
+/// A finding of the agent's, and a candidate rule of the owner's.
+async fn finding_and_rule(world: &World) -> [String; 2] {
+    let finding = world.agent.report(report(&[workflow()], &[])).await;
+    let rule = r#"@id("a") @why("Because") forbid (principal, action == Action::"run", resource);"#;
+    let rule = world
+        .owner
+        .post("candidate-rules", json!({"origin": {"finding": finding["id"]}, "rule": rule}))
+        .await
+        .ok();
+    [finding, rule].map(|made| made.text("/id").to_owned())
+}
+
+fn filled(text: &str, [workspace, plan, agent, finding, candidate]: Ids) -> String {
     let wrong = format!("sha256:{}", "0".repeat(64));
-    let values =
-        [("workspace", workspace), ("plan", plan), ("agent", agent), ("wrong", &wrong), ("session", &wrong)];
+    let values = [
+        ("workspace", workspace),
+        ("plan", plan),
+        ("agent", agent),
+        ("finding", finding),
+        ("candidate", candidate),
+        ("wrong", &wrong),
+        ("session", &wrong),
+    ];
     let fixed = [("step", "update"), ("receipt", "1"), ("task", "invite"), ("name", "receipt")];
     values
         .iter()
@@ -43,7 +65,7 @@ fn filled(text: &str, [workspace, plan, agent]: [&str; 3]) -> String {
 }
 
 impl Row {
-    async fn status(&self, client: &Client, ids: [&str; 3]) -> u16 {
+    async fn status(&self, client: &Client, ids: Ids<'_>) -> u16 {
         let client = client.with_header("origin", &client.url);
         client.status(self.method.clone(), &filled(self.path, ids), filled(self.body, ids)).await
     }
@@ -55,7 +77,8 @@ async fn the_matrix_has_every_route() {
     let (mut routes, owner) = (BTreeSet::new(), &world.owner);
     // The embedded files are public, and their path holds their hash.
     for path in world.demo.server.paths().iter().filter(|path| !path.starts_with("/assets/")) {
-        let reply = owner.raw(Method::TRACE, &filled(path, ["acme", "none", "none"]), "").await;
+        let reply =
+            owner.raw(Method::TRACE, &filled(path, ["acme", "none", "none", "none", "none"]), "").await;
         // A route that takes any method lists none.
         let allowed = reply.headers.get("allow").map_or("POST", |allowed| allowed.to_str().unwrap());
         routes.extend(
@@ -75,6 +98,7 @@ async fn the_matrix_has_every_route() {
 async fn each_role_reaches_only_what_it_should() {
     let world = World::new().await;
     let plan = world.agent.propose(renewal()).await;
+    let [finding, rule] = finding_and_rule(&world).await;
     let mut clients = vec![world.anybody.clone(), world.agent.clone(), world.owner.clone()];
     for part in ["second_owner", "manager", "compliance", "admin"] {
         clients.push(world.person(part).await);
@@ -83,7 +107,11 @@ async fn each_role_reaches_only_what_it_should() {
     for row in rows() {
         let mut found = Vec::new();
         for client in &clients {
-            found.push(row.status(client, ["acme", plan.text("/id"), "success-agent"]).await.to_string());
+            found.push(
+                row.status(client, ["acme", plan.text("/id"), "success-agent", &finding, &rule])
+                    .await
+                    .to_string(),
+            );
         }
         if found.join(" ") != row.statuses {
             differences += &format!("{}  {} {}\n", found.join(" "), row.method, row.path);
@@ -99,6 +127,7 @@ async fn no_route_shows_that_another_workspace_or_its_ids_exist() {
     let (engine, home, password) =
         (&world.demo.engine, "elsewhere".parse().unwrap(), "a long enough password");
     let plan = world.agent.propose(renewal()).await;
+    let [finding, rule] = finding_and_rule(&world).await;
     engine.create_workspace(&home, "Elsewhere").await.unwrap();
     let mut outsiders = Vec::new();
     for &role in Role::ALL {
@@ -122,13 +151,20 @@ async fn no_route_shows_that_another_workspace_or_its_ids_exist() {
     for row in rows().iter().filter(|row| row.path.contains("{workspace}")) {
         for (column, outsider) in outsiders.iter().enumerate() {
             let place = format!("{} {} in column {column}", row.method, row.path);
-            let status = row.status(outsider, ["acme", plan.text("/id"), "success-agent"]).await;
+            let status =
+                row.status(outsider, ["acme", plan.text("/id"), "success-agent", &finding, &rule]).await;
             // A token opens no page, and leads to the sign-in.
             let is_token_on_a_page = column == Role::ALL.len() && row.path.starts_with("/w/");
             assert_eq!(status, if is_token_on_a_page { 303 } else { 404 }, "{place}");
-            if row.path.contains("{plan}") || row.path.contains("{agent}") {
-                let real = row.status(outsider, ["elsewhere", plan.text("/id"), "success-agent"]).await;
-                assert_eq!(real, row.status(outsider, ["elsewhere", "pl_none", "none"]).await, "{place}");
+            if ["{plan}", "{agent}", "{finding}", "{candidate}"].iter().any(|id| row.path.contains(id)) {
+                let real = row
+                    .status(outsider, ["elsewhere", plan.text("/id"), "success-agent", &finding, &rule])
+                    .await;
+                assert_eq!(
+                    real,
+                    row.status(outsider, ["elsewhere", "pl_none", "none", "fi_none", "ru_none"]).await,
+                    "{place}"
+                );
                 assert!(real >= 300, "{place}");
             }
         }

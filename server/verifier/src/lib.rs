@@ -4,11 +4,13 @@
 //! what happened. All that it is given is a [`Packet`] and a [`Reader`], which has no route that writes.
 
 mod log;
+mod predicate;
 mod record;
 
 use connectors::Reader;
 use contract::{ids::StepId, json::Object, trace::TraceId};
 pub use log::{Audit, LogFormat, LogQuestion, audit};
+pub use predicate::{LogRead, LogShape, truth_of_configuration};
 pub use record::{EndState, Expected, Locator, differing};
 
 pub struct Packet<'a> {

@@ -21,22 +21,22 @@ impl<'a> Typed<'a> {
         self.fields.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
     }
 
-    pub(super) fn or(self, name: &str, present: &str) -> String {
+    pub(crate) fn or(self, name: &str, present: &str) -> String {
         if self.was_posted { self.text(name) } else { present }.to_owned()
     }
 
-    pub(super) fn line(self, field: Labelled, kind: &'static str, present: &str) -> AnyView {
+    pub(crate) fn line(self, field: Labelled, kind: &'static str, present: &str) -> AnyView {
         let Labelled { name, is_required, .. } = field;
         field.around(view! { <input id=name name=name type=kind value=self.or(name, present) required=is_required autocomplete="off" /> })
     }
 
-    pub(super) fn area(self, field: Labelled, rows: usize, present: &str) -> AnyView {
+    pub(crate) fn area(self, field: Labelled, rows: usize, present: &str) -> AnyView {
         let Labelled { name, is_required, .. } = field;
         field.around(view! { <TextArea id=name.into() name=name.into() text=self.or(name, present) rows required=is_required /> })
     }
 
     /// `choices` are values with their labels.
-    pub(super) fn choice(self, field: Labelled, choices: Vec<(String, String)>, present: &str) -> AnyView {
+    pub(crate) fn choice(self, field: Labelled, choices: Vec<(String, String)>, present: &str) -> AnyView {
         let (name, chosen) = (field.name, self.or(field.name, present));
         let options = choices.into_iter().map(|(value, label)| {
             view! { <option selected={value == chosen} value=value.clone()>{label}</option> }
@@ -44,7 +44,7 @@ impl<'a> Typed<'a> {
         field.around(view! { <select id=name name=name>{options.collect_view()}</select> })
     }
 
-    pub(super) fn tick(self, name: &'a str, value: &str, label: impl IntoAny, present: bool) -> AnyView {
+    pub(crate) fn tick(self, name: &'a str, value: &str, label: impl IntoAny, present: bool) -> AnyView {
         let is_ticked = if self.was_posted { self.all(name).any(|typed| typed == value) } else { present };
         view! {
             <label class="tick">
@@ -57,18 +57,18 @@ impl<'a> Typed<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Labelled {
+pub(crate) struct Labelled {
     name: &'static str,
     label: &'static str,
     hint: &'static str,
     is_required: bool,
 }
 
-pub(super) fn required(name: &'static str, label: &'static str, hint: &'static str) -> Labelled {
+pub(crate) fn required(name: &'static str, label: &'static str, hint: &'static str) -> Labelled {
     Labelled { name, label, hint, is_required: true }
 }
 
-pub(super) fn optional(name: &'static str, label: &'static str, hint: &'static str) -> Labelled {
+pub(crate) fn optional(name: &'static str, label: &'static str, hint: &'static str) -> Labelled {
     Labelled { is_required: false, ..required(name, label, hint) }
 }
 
@@ -85,6 +85,6 @@ impl Labelled {
     }
 }
 
-pub(super) fn note(text: impl Into<String>) -> AnyView {
+pub(crate) fn note(text: impl Into<String>) -> AnyView {
     view! { <p class="muted">{text.into()}</p> }.into_any()
 }

@@ -1,7 +1,7 @@
 //! Admins' pages: a form for each task, what it would invalidate, and what it issued.
 
 mod agents;
-mod controls;
+pub(super) mod controls;
 pub mod grant_fields;
 mod outcome;
 pub mod password;
@@ -14,6 +14,7 @@ use contract::{
 };
 pub use controls::Typed;
 use leptos::prelude::*;
+pub(super) use outcome::affected;
 pub use outcome::{confirm, issued};
 
 use super::{

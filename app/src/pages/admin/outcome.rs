@@ -90,7 +90,7 @@ pub fn confirm(shell: &Shell, task: Task, typed: Typed, change: &AdminChange, im
     })
 }
 
-fn affected(plan: &AffectedPlan) -> AnyView {
+pub(crate) fn affected(plan: &AffectedPlan) -> AnyView {
     view! {
         <li>
             <span>

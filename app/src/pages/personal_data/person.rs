@@ -1,6 +1,6 @@
 //! What concerns one person, and what can be done with it.
 
-use contract::view::{Concern, Erasure, Kept, PersonalData};
+use contract::view::{Concern, ConcernedFinding, Erasure, Kept, PersonalData};
 use leptos::prelude::*;
 
 use super::{Attempt, head, held_by};
@@ -107,6 +107,7 @@ pub fn person(shell: &Shell, data: &PersonalData, after: Option<u64>, attempt: &
                 {list}
             </section>
             {older}
+            {findings(&data.findings, links)}
         };
         sheet(data.address.to_string(), Some((page.clone(), "Personal data".into())), content.into_any())
     })
@@ -114,26 +115,50 @@ pub fn person(shell: &Shell, data: &PersonalData, after: Option<u64>, attempt: &
 
 fn erased(erasure: &Erasure, links: Links) -> AnyView {
     let left = [
-        (erasure.under_way, "still under way. Erase again after the end, or ask an owner for a stop"),
-        (erasure.on_hold, "covered by somebody else’s hold"),
+        (erasure.findings_on_hold, "finding", "covered by somebody else’s hold"),
+        (erasure.under_way, "plan", "still under way. Erase again after the end, or ask an owner for a stop"),
+        (erasure.on_hold, "plan", "covered by somebody else’s hold"),
     ];
-    let left: Vec<_> = (left.into_iter().filter(|(plans, _)| *plans > 0))
+    let left: Vec<_> = (left.into_iter().filter(|(kept, ..)| *kept > 0))
         .map(
-            |(plans, why)| view! { <p>{format!("Not erased: {} {why}.", count(plans as usize, "plan"))}</p> },
+            |(kept, noun, why)| view! { <p>{format!("Not erased: {} {why}.", count(kept as usize, noun))}</p> },
         )
         .collect();
     let (values, plans) = (count(erasure.values as usize, "value"), count(erasure.plans as usize, "plan"));
+    let findings =
+        (erasure.findings > 0).then(|| format!(" and {}", count(erasure.findings as usize, "finding")));
+    let findings = findings.unwrap_or_default();
     let class = if left.is_empty() { "notice good" } else { "notice caution" };
     view! {
         <div class=class role="status">
             <p>
-                <strong>{format!("Erased {values} from {plans}. ")}</strong>
+                <strong>{format!("Erased {values} from {plans}{findings}. ")}</strong>
                 <a href=links.receipt(erasure.receipt)>{format!("Receipt {}", erasure.receipt)}</a>" records it."
             </p>
             {left}
         </div>
     }
     .into_any()
+}
+
+fn findings(found: &[ConcernedFinding], links: Links) -> Option<AnyView> {
+    let row = |each: &ConcernedFinding| {
+        view! {
+            <li>
+                <p><a href=links.finding(&each.finding)><strong>"Finding of "{time(each.created_at, Precision::Minute)}</strong></a></p>
+                <span class="end">{each.is_on_hold.then(|| pill(("On hold", Tone::Caution)))}</span>
+            </li>
+        }
+    };
+    (!found.is_empty()).then(|| {
+        view! {
+            <section class="card flush" aria-label="Findings">
+                <header><h2>{count(found.len(), "finding")}</h2></header>
+                <ul class="concerns">{found.iter().map(row).collect_view()}</ul>
+            </section>
+        }
+        .into_any()
+    })
 }
 
 fn row(plan: &Concern, links: Links) -> AnyView {

@@ -37,6 +37,8 @@ pub fn render(shell: &Shell, browser: &ReceiptBrowser, view: &ReceiptView) -> St
             about.person.as_ref().map(|person| fact("Concerns", name(person))),
             (about.plan.as_ref().and_then(|plan| browser.titles.get_key_value(plan)))
                 .map(|(plan, title)| fact("Plan", link(links.plan(plan).review(), title.clone()))),
+            (about.finding.as_ref()).map(|finding| fact("Finding", code(format!("{}, round {}", finding.id, finding.round)))),
+            about.candidate.as_ref().map(|rule| fact("Candidate rule", code(rule.to_string()))),
             about.digest.map(|digest| fact("Digest", short_digest(digest))),
             about.step.as_ref().map(|step| fact("Step", code(step.to_string()))),
             (about.agent.as_ref().zip(about.delegation.as_ref()))

@@ -69,10 +69,12 @@ pub fn render(shell: &Shell, review: &Review, options: &Options) -> String {
                 <div id="side" class="side">
                     {settle::card(review, refusal)}
                     {verdict::card(review)}
+                    {super::findings::cited(shell, review)}
                     {history::alike(review)}
                     {decision::card(review, options)}
                     {history::receipts(review)}
                     {super::audit::link(shell, review)}
+                    {super::candidates::offer(shell, &review.plan)}
                     {offers_demo.then(|| demo::control(review))}
                 </div>
                 {steps::card(review, options)}

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use contract::{
     digest::Digest,
-    ids::{OperationName, PlanId, StepId},
+    ids::{FindingId, OperationName, PlanId, StepId},
     json::Object,
     problem::{Code, Problem},
     proposal::{MAX_STEPS, Proposal, Step, parse_step},
@@ -43,6 +43,7 @@ pub struct Selection {
     /// In the order in which they are to run.
     pub effects: Vec<StepId>,
     pub reads: Vec<StepId>,
+    pub findings: Vec<FindingId>,
     pub story: Option<String>,
     pub driver: Option<Driver>,
     pub revises: Option<PlanId>,
@@ -121,9 +122,9 @@ impl Engine {
                 .at("/effects")
                 .into());
         }
-        let (reads, Selection { purpose, effects, driver, revises, .. }) =
+        let (reads, Selection { purpose, effects, driver, revises, findings, .. }) =
             (selection.reads.iter().collect::<BTreeSet<_>>(), selection);
-        let asked = json!([purpose, effects, reads, driver, revises]);
+        let asked = json!([purpose, effects, reads, driver, revises, findings]);
         let key =
             RequestKey::new(caller, &context.idempotency_key.map_or(asked.clone(), Value::String), &asked)?;
         if let Some(repeat) = self.repeat(caller, Some(key)).await? {
@@ -134,6 +135,7 @@ impl Engine {
         let (documents, pinned) = self.gather(caller, selection).await?;
         let document = json!({
             "purpose": purpose, "story": selection.story, "driver": driver, "revises": revises, "steps": documents,
+            "findings": findings,
         });
         let (proposal, trace) = (Proposal::from_document(&document)?, trace_or_new(context.trace)?);
         let mut request = self.request_of(caller, &authority, &trace, &document, &proposal).await?;

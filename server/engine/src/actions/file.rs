@@ -7,7 +7,7 @@ use crate::{
     clock::random,
     plan::{Plan, Progress, Summary, about_step},
     seal::Sealing,
-    store::{Db, Ledger, exposures, people, plans, vault, vault::Holder},
+    store::{Db, Ledger, exposures, findings, people, plans, vault, vault::Holder},
 };
 use contract::{
     digest::Digest,
@@ -224,6 +224,7 @@ impl Engine {
         let wake_at = plan.wake_at(now, &ledger.setup.settings);
         plans::create(ledger.db(), &plan, wake_at, plan.claim(self.store.server)).await?;
         vault::save(ledger.db(), Holder::Plan(&plan.id), &values).await?;
+        findings::cite(ledger.db(), &plan, &sealed.findings).await?;
         // A person's edit reads for the person, and shows the agent nothing new.
         for exposure in served.iter().filter(|_| matches!(origin.actor, Actor::Agent { .. })) {
             exposures::record(&mut ledger, &plan.agent, exposure).await?;

@@ -35,7 +35,7 @@ pub struct Proposed {
 }
 
 /// An agent's authority, if it may read and propose now.
-pub(super) async fn admitted(
+pub(crate) async fn admitted(
     db: &mut Db,
     workspace: &WorkspaceId,
     agent: &AgentId,
@@ -62,7 +62,7 @@ pub(super) async fn admitted(
     Ok(agent.authority)
 }
 
-pub(super) fn trace_or_new(trace: Option<TraceId>) -> Result<TraceId> {
+pub(crate) fn trace_or_new(trace: Option<TraceId>) -> Result<TraceId> {
     trace.map_or_else(|| random().map(TraceId::from_random), Ok)
 }
 

@@ -258,7 +258,8 @@ fn rest(plan: &Plan, values: &Vault, mut edited: Edited) -> Result<(Rewrite, Vec
             .flat_map(|node| node.input.values())
             .any(|term| matches!(term, contract::manifest::Term::Within(_)));
         fields.retain(|key, _| {
-            ["purpose", "story", "budget"].contains(&key.as_str()) || (key == "driver" && needs_agent)
+            ["purpose", "story", "budget", "findings"].contains(&key.as_str())
+                || (key == "driver" && needs_agent)
         });
         fields.insert("steps".to_owned(), steps.into());
     }

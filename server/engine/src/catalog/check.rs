@@ -123,6 +123,7 @@ fn operation(file: &CatalogFile, entry: &OperationEntry) -> Result<(), CatalogFa
     for (name, field) in entry.output.iter().flatten() {
         outputs(&format!("output.{name}"), entry, field.unless.iter().map(|unless| &unless.field))?;
     }
+    entry.log.iter().try_for_each(|log| action_log(entry, log))?;
     if let Some(undo) = &entry.undo {
         let call = file.operations.get(&undo.call).filter(|call| call.kind.is_effect());
         let call = call.ok_or_else(|| {
@@ -154,4 +155,24 @@ fn operation(file: &CatalogFile, entry: &OperationEntry) -> Result<(), CatalogFa
         "protected",
         || "it needs `changes` and `read_back`".into(),
     )
+}
+
+/// A misspelt name here would let a log that lacks entries pass for a whole one.
+fn action_log(entry: &OperationEntry, log: &verifier::LogShape) -> Result<(), CatalogFault> {
+    require(!entry.kind.is_effect(), "log", || "only a read can be an action log; remove it".into())?;
+    require(log.limit.is_some() || log.cap.is_some() || log.more.is_some(), "log", || {
+        "say how a reply that was cut short shows, with `limit`, `cap` or `more`".into()
+    })?;
+    outputs("log", entry, [&log.entries].into_iter().chain(&log.more).chain(&log.behind))?;
+    for name in log.skips.iter().chain(&log.limit).chain(&log.record) {
+        require(entry.input.contains_key(name), "log", || {
+            format!("there is no input `{name}`; correct the name")
+        })?;
+    }
+    for name in log.at.iter().chain(&log.number) {
+        require(entry.entry_fields().is_none_or(|fields| fields.contains_key(name)), "log", || {
+            format!("an entry has no field `{name}`; add it to `output.{}`, or correct the name", log.entries)
+        })?;
+    }
+    Ok(())
 }

@@ -124,6 +124,9 @@ pub struct OperationEntry {
     /// Kinds of record that it searches.
     #[serde(default)]
     pub reads: Vec<String>,
+    /// Marks a read as the system's action log. Every other read is configuration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<verifier::LogShape>,
     /// Kinds of record that it creates, or `kind.field` for what it changes besides.
     #[serde(default)]
     pub writes: Vec<String>,
@@ -322,6 +325,11 @@ impl OperationEntry {
 
     pub fn is_verifiable(&self) -> bool {
         self.read_back.is_some() || self.removes.is_some()
+    }
+
+    /// For an action log, the schemas of an entry's fields, if the catalog lists them.
+    pub fn entry_fields(&self) -> Option<&Object> {
+        self.output.as_ref()?.get(&self.log.as_ref()?.entries)?.keyword("properties")?.as_object()
     }
 
     pub fn volatile(&self) -> BTreeSet<String> {

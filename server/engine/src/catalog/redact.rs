@@ -30,6 +30,13 @@ static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     [IN_TEXT, FIELD_NAME, CODE].map(|pattern| Regex::new(pattern).expect("a valid pattern"))
 });
 
+/// Whether a text holds anything that looks like a credential.
+pub fn finds_credential_in(text: &str) -> bool {
+    let mut value = Value::from(text);
+    credentials("", &mut value);
+    value != text
+}
+
 pub fn credentials(name: &str, value: &mut Value) {
     let [in_text, field_name, code] = &*PATTERNS;
     match value {

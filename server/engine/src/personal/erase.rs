@@ -100,6 +100,7 @@ impl Engine {
             }
             ledger.commit().await?;
         }
+        self.erase_findings_of(caller, address, &about, &mut done).await?;
         self.store.scrub().await.map_err(|error| {
             tracing::error!(%error, "the database's files could not be rewritten after an erasure");
             Code::Unavailable.because(

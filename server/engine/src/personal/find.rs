@@ -134,7 +134,13 @@ impl Engine {
                 kept_because,
             });
         }
+        let mut findings = Vec::new();
+        if after.is_none() {
+            findings = crate::findings::concerning(&mut db, workspace, &address).await?;
+            findings.iter_mut().for_each(|finding| finding.is_on_hold &= !is_export);
+        }
         Ok(PersonalData {
+            findings,
             // An export goes to the person, who is not to learn of a hold from it.
             hold: holds::list(&mut db, workspace, Some(&address)).await?.pop().filter(|_| !is_export),
             total: mentions::count(&mut db, workspace, &address).await?,

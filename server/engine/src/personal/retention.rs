@@ -18,6 +18,7 @@ use super::{
 use crate::{
     Caller, Engine, Result,
     actions::required_reason,
+    findings,
     store::{Ledger, erasure, holds, receipt_search, vault, workspaces},
 };
 
@@ -85,6 +86,7 @@ impl Engine {
             let about = About { days, ..About::default() };
             let old = erasure::with_values(ledger.db(), workspace, after, cutoff, PLANS_AT_ONCE).await?;
             if old.is_empty() {
+                findings::erase_older(&mut ledger, cutoff, &about).await?;
                 let young =
                     receipt_search::first_since(ledger.db(), workspace, cutoff).await?.unwrap_or(u64::MAX);
                 let is_old = |receipt: u64| receipt < young;

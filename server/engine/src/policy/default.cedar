@@ -54,7 +54,19 @@ when { context.stale_inference && context.classes.contains("commitment") };
 forbid (principal, action == Action::"run", resource)
 when { context.leaves && context.merged_recipient };
 
+@id("rests-on-refuted-finding")
+@why("This plan fixes a finding that a critic has refuted.")
+@way_forward("Revise the finding first, then propose the fix that the corrected claims call for.")
+forbid (principal, action == Action::"run", resource)
+when { context.findings.contains("refuted") };
+
 // Owner and manager
+
+@id("rests-on-hypothesis")
+@why("This change rests on a finding that is not verified, so it may fix the wrong thing.")
+@way_forward("The owner and a manager both approve, or a critic first confirms the finding from the system's log.")
+forbid (principal, action == Action::"run_without_manager", resource)
+when { context.findings.containsAny(["question", "hypothesis", "stale"]) };
 
 @id("private-evidence-shapes-outcome")
 @why("Private evidence may have shaped what the customer is promised or told. Its text does not leave.")

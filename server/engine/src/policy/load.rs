@@ -118,18 +118,8 @@ mod tests {
         let mut facts = Facts {
             classes: [EffectClass::Update].into(),
             recovery: Recovery::Reversible,
-            subjects: Vec::new(),
-            leaves: false,
-            hosts: Default::default(),
-            private_exposure: false,
-            private_prose: false,
-            repeats_private_text: false,
-            rewritten: false,
-            stale_inference: false,
-            merged_recipient: false,
-            unknown_recipient: false,
-            crosses_accounts: false,
             amount: 2,
+            ..Facts::default()
         };
         change(&mut facts);
         let policy = Policy::parse(&format!("{DEFAULT}{extra}")).unwrap();

@@ -2,6 +2,8 @@
 
 mod bounds;
 mod load;
+pub mod single;
+pub mod sketch;
 
 use std::collections::BTreeMap;
 
@@ -57,6 +59,13 @@ pub struct Judgement {
     pub valid_until: Option<Timestamp>,
 }
 
+/// What the policy is asked about one step. A read has no facts.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Question {
+    pub operation: OperationName,
+    pub facts: Option<Facts>,
+}
+
 enum Answer {
     Yes(Vec<RuleId>),
     /// With no rules where nothing permits it.
@@ -65,6 +74,13 @@ enum Answer {
 }
 
 impl Policy {
+    pub fn requirement(&self, agent: &AgentId, question: &Question, now: Timestamp) -> Requirement {
+        match &question.facts {
+            Some(facts) => self.judge_effect(agent, &question.operation, facts, now).requirement,
+            None => self.judge_read(agent, &question.operation).requirement,
+        }
+    }
+
     pub fn judge_read(&self, agent: &AgentId, operation: &OperationName) -> Judgement {
         match self.ask(agent, "read", operation, Some(Context::empty())) {
             Answer::Yes(rules) => Judgement { requirement: Requirement::Allow, rules, valid_until: None },
@@ -161,12 +177,14 @@ fn context(facts: &Facts) -> Option<Context> {
         ("merged_recipient", facts.merged_recipient),
         ("unknown_recipient", facts.unknown_recipient),
         ("crosses_accounts", facts.crosses_accounts),
+        ("verified_finding", facts.verified_finding),
     ];
     let others = [
         ("classes", set(&facts.classes)),
         ("recovery", Value::new_string(facts.recovery.to_string())),
         ("subjects", set(&facts.subjects)),
         ("hosts", set(&facts.hosts)),
+        ("findings", set(&facts.findings)),
         ("amount", Value::new_long(facts.amount.try_into().ok()?)),
     ];
     let pairs = flags.map(|(name, flag)| (name, Value::new_bool(flag))).into_iter().chain(others);

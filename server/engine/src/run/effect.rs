@@ -19,6 +19,7 @@ use super::{Next, Present, Run, back_off, observe::pinned_operation};
 use crate::{
     Error, Result,
     cluster::unless_paused,
+    findings,
     plan::{Delay, Flight, about_step},
     store::{Ledger, agents, decisions, effects, effects::Phase, exposures, log_cursors},
 };
@@ -53,7 +54,8 @@ impl Run {
         let grant = agents::get(&mut db, &self.plan.workspace, &self.plan.agent).await?.authority.grant.terms;
         drop(db);
         let (began, before) = (Instant::now(), self.plan.progress.statuses.0.clone());
-        let (observed, snapshot) = self.observe(sealed, node, effect, &grant).await;
+        let unconfirmed = self.engine.recheck_cited(&self.plan, sealed).await?;
+        let (mut observed, snapshot) = self.observe(sealed, node, effect, &grant).await;
 
         let mut ledger = self.open().await?;
         if self.plan.progress.statuses.0 != before && !self.plan.state.has_ended() {
@@ -67,6 +69,7 @@ impl Run {
             ledger.commit_plan(&self.plan).await?;
             return Ok(Next::Continue);
         }
+        observed.lapsed_finding = findings::lapsed(&mut ledger, &self.plan, sealed).await?.or(unconfirmed);
         let actor = asked.map_or(Actor::Server, |_| Actor::Agent { id: self.plan.agent.clone() });
         let permit = match self.ask_gate(&mut ledger, sealed, (node, effect), &observed, asked).await? {
             Ok(permit) => permit,

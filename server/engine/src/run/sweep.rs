@@ -102,6 +102,7 @@ impl Engine {
 
     async fn tidy(&self) -> Result<()> {
         self.apply_retention();
+        self.recheck_findings();
         let mut tx = self.store.write().await?;
         sessions::forget_expired(&mut tx, self.now()).await?;
         plans::forget_request_keys(&mut tx, self.now()).await?;

@@ -31,12 +31,17 @@ impl Runs {
         Self(format!("{workspace}/{agent}/"))
     }
 
-    fn in_text(&self, text: &str) -> BTreeSet<i64> {
+    pub fn in_text(&self, text: &str) -> BTreeSet<i64> {
         word_runs(text, self.0.as_bytes())
     }
 
     fn in_value(&self, value: &Value) -> BTreeSet<i64> {
         self.in_text(&json::strings(value).join(" "))
+    }
+
+    /// What handing over another agent's private text exposes this one to. It counts for every subject.
+    pub fn second_hand(&self, text: &Value) -> Exposure {
+        Exposure { source: Digest::of_json(&json!([self.0, text])), subject: None, runs: self.in_value(text) }
     }
 
     /// What serving a read exposes the agent to: one entry for each of its subjects.

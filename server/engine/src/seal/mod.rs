@@ -29,7 +29,7 @@ use contract::{
     vocabulary::{Label, Requirement, SequelKind},
 };
 pub use exposure::Runs;
-pub use resolve::{Resolved, Resolver};
+pub use resolve::{Resolved, Resolver, unreadable};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -37,6 +37,7 @@ use self::{exposure::Exposed, fetch::Fetcher, nodes::Builder, parties::Parties};
 use crate::{
     Engine, Result, Setup,
     catalog::TemplateEntry,
+    findings::Cited,
     store::{exposures::Exposure, people},
 };
 
@@ -98,6 +99,7 @@ pub struct Names {
 
 /// All that the dry run found out. The rest of sealing is a pure function of it.
 pub struct Findings<'a> {
+    cited: Cited,
     workspace: &'a WorkspaceId,
     agent: &'a AgentId,
     authority: &'a Authority,
@@ -153,6 +155,7 @@ impl Engine {
             steps.push((step, resolved));
         }
         let parties = Parties::find(&resolver, &steps, proposal.subject.as_ref()).await?;
+        let cited = self.cited(workspace, &proposal.findings).await?;
 
         let (mut db, now) = (self.store.read().await?, self.now());
         let delegator = &authority.delegation.terms.person;
@@ -164,6 +167,7 @@ impl Engine {
         };
         exposed.earlier = exposed.earlier.or(request.inherited_exposure);
         let found = Findings {
+            cited,
             workspace,
             agent,
             authority,
@@ -220,6 +224,7 @@ fn assemble(request: &Request, found: Findings, mut edges: BTreeSet<Edge>) -> Re
     if !request.expected.is_empty() {
         builder.put(Slot::expected(), Sensitivity::Working, serde_json::to_value(&request.expected)?);
     }
+    builder.put(Slot::questions(), Sensitivity::Working, serde_json::to_value(&analysis.questions)?);
     builder.put(Slot::names(), Sensitivity::Identity, serde_json::to_value(names(&found))?);
 
     let earlier = Detail::Read(Read { label: Label::Private, read_at: found.exposed.earlier, version: None });
@@ -252,6 +257,7 @@ fn assemble(request: &Request, found: Findings, mut edges: BTreeSet<Edge>) -> Re
         deadline: builder.deadline,
         revision: request.revision.clone(),
         sequel: request.sequel.clone(),
+        findings: found.cited.citations.clone(),
         verdict: analysis.verdict.clone(),
         nodes,
         edges: edges.into_iter().collect(),
@@ -395,6 +401,7 @@ fn fingerprint(request: &Request, found: &Findings, edges: &BTreeSet<Edge>) -> D
         budget,
         deadline,
         request.revision,
+        found.cited.citations,
         steps,
         edges
     ]))

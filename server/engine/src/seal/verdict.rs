@@ -17,13 +17,18 @@ use super::{
     Findings,
     resolve::{Call, Resolved},
 };
-use crate::{catalog::FieldRole, policy::Judgement};
+use crate::{
+    catalog::FieldRole,
+    policy::{Judgement, Question},
+};
 
 pub struct Analysis {
     pub verdict: Verdict,
     /// The edges that the agent did not declare.
     pub assumed: Vec<Edge>,
     pub fresh_until: HashMap<StepId, Timestamp>,
+    /// Each different thing that the policy was asked.
+    pub questions: Vec<Question>,
 }
 
 /// The ways that each rule's witness can light up.
@@ -114,7 +119,15 @@ pub fn analyse(found: &Findings) -> Result<Analysis, Problem> {
         }));
     }
     assumed.extend(unused_evidence(&found.steps, &assumed));
-    Ok(Analysis { verdict: verdict(found, &judgements, &trails), assumed, fresh_until })
+    let reads = found.steps.iter().filter_map(|(_, resolved)| match resolved {
+        Resolved::Read(call, ..) => Some((&call.arguments.operation.id.name, None)),
+        _ => None,
+    });
+    let asked: BTreeSet<_> =
+        judged.into_keys().map(|(name, facts)| (name, Some(facts))).chain(reads).collect();
+    let questions =
+        asked.into_iter().map(|(name, facts)| Question { operation: name.clone(), facts }).collect();
+    Ok(Analysis { verdict: verdict(found, &judgements, &trails), assumed, fresh_until, questions })
 }
 
 fn facts(found: &Findings, step: &Step, call: &Call, trails: &Trails) -> Facts {
@@ -153,6 +166,10 @@ fn facts(found: &Findings, step: &Step, call: &Call, trails: &Trails) -> Facts {
                 .iter()
                 .any(|read| found.parties.of(&step.id).iter().any(|own| own != *read)),
         amount: arguments.amount().unwrap_or(0),
+        findings: found.cited.citations.iter().map(|citation| citation.label).collect(),
+        verified_finding: (call.records.iter())
+            .filter(|(field, _)| entry.written_record().is_none_or(|written| written == field))
+            .any(|(_, record)| found.cited.confirms(&arguments.operation.system.target, &record.id)),
     }
 }
 

@@ -51,8 +51,16 @@ pub async fn mark_emptied(db: &mut Db, plan: &PlanId) -> Result<()> {
 }
 
 /// The tables from which an erasure deletes or overwrites text.
-const PERSONAL_TABLES: [&str; 7] =
-    ["vault", "mentions", "holds", "plans", "disclosures", "disclosure_facets", "disclosure_recipients"];
+const PERSONAL_TABLES: [&str; 8] = [
+    "vault",
+    "mentions",
+    "holds",
+    "plans",
+    "findings",
+    "disclosures",
+    "disclosure_facets",
+    "disclosure_recipients",
+];
 
 impl Store {
     /// Rewrites those tables, so that their free space holds nothing that was erased. Writes wait meanwhile.

@@ -10,6 +10,7 @@ use contract::{
 use super::{
     Db, Ledger, mentions,
     sql::{args, sql},
+    vault::Holder,
 };
 use crate::Result;
 
@@ -49,9 +50,13 @@ pub async fn list(db: &mut Db, workspace: &WorkspaceId, address: Option<&Address
 
 /// Whether a plan holds the address of anybody who is on hold.
 pub async fn cover(db: &mut Db, workspace: &WorkspaceId, plan: &PlanId) -> Result<bool> {
+    cover_values(db, workspace, Holder::Plan(plan)).await
+}
+
+pub async fn cover_values(db: &mut Db, workspace: &WorkspaceId, holder: Holder<'_>) -> Result<bool> {
     let select = "SELECT h.receipt FROM mentions m JOIN holds h ON h.address = m.address
         WHERE m.holder = $1 AND h.workspace = $2 LIMIT 1";
-    Ok(sql(select, args![plan, workspace]).first(db, |_| Ok(())).await?.is_some())
+    Ok(sql(select, args![holder, workspace]).first(db, |_| Ok(())).await?.is_some())
 }
 
 pub async fn retention(db: &mut Db, workspace: &WorkspaceId) -> Result<Retention> {

@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod backlog;
 pub mod backup;
+pub mod candidates;
 pub mod decisions;
 pub mod definitions;
 pub mod deliveries;
@@ -11,6 +12,7 @@ pub mod edits;
 pub mod effects;
 pub mod erasure;
 pub mod exposures;
+pub mod findings;
 pub mod holds;
 pub mod invitations;
 mod ledger;

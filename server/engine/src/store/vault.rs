@@ -1,7 +1,7 @@
 //! The vault's rows.
 
 use contract::{
-    ids::{PlanId, WorkspaceId},
+    ids::{FindingId, PlanId, WorkspaceId},
     vault::{Entry, Slot, Vault},
 };
 
@@ -11,10 +11,11 @@ use super::{
 };
 use crate::{Error, Result};
 
-/// Whose values: a plan's, or the reasons given for what concerns a whole workspace.
+/// Whose values: a plan's, a finding's, or the reasons given for what concerns a whole workspace.
 #[derive(Clone, Copy)]
 pub enum Holder<'a> {
     Plan(&'a PlanId),
+    Finding(&'a FindingId),
     Workspace(&'a WorkspaceId),
 }
 
@@ -23,6 +24,7 @@ impl ToArg for Holder<'_> {
     fn to_arg(&self) -> Arg {
         match self {
             Self::Plan(plan) => plan.to_arg(),
+            Self::Finding(finding) => finding.as_str().to_arg(),
             Self::Workspace(workspace) => format!("workspace:{workspace}").to_arg(),
         }
     }

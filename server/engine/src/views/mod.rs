@@ -33,7 +33,15 @@ pub(crate) use withholding::values_for;
 const USUAL_PAGE: u32 = 100;
 const LARGEST_PAGE: u32 = 1_000;
 
-fn page_size(asked: Option<u32>) -> u32 {
+#[derive(Default, serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PageQuery {
+    /// The `next` of the page before.
+    pub after: Option<u64>,
+    pub limit: Option<u32>,
+}
+
+pub(crate) fn page_size(asked: Option<u32>) -> u32 {
     asked.unwrap_or(USUAL_PAGE).clamp(1, LARGEST_PAGE)
 }
 

@@ -1,6 +1,7 @@
 //! Receipts, each with a sentence made from the receipt and the catalog alone.
 
 use contract::{
+    finding::CriticVerdict,
     receipt::{Actor, Event, Export, Outcome, Receipt},
     view::ReceiptView,
     vocabulary::{PlanState, Role, SequelKind, Settlement, StepStatus, Verification},
@@ -36,6 +37,8 @@ impl Engine {
             .and_then(|entry| entry.noun.as_deref())
             .map_or_else(|| format!("“{tool}”"), |noun| format!("the {noun}"));
         let agent = about.agent.as_ref().map_or("the workspace".to_owned(), ToString::to_string);
+        let labelled = about.finding.as_ref().map(|finding| format!("; its label is {}", finding.label));
+        let labelled = labelled.unwrap_or_default();
         match event {
             Event::Drafted => "The agent began a draft".to_owned(),
             Event::Read => {
@@ -148,6 +151,25 @@ impl Engine {
             Event::TokenRotated => format!("{who} replaced the token of {agent}"),
             Event::PasswordReset => format!("{who} reset a person's password"),
             Event::PasswordChosen => format!("{who} chose a password"),
+            Event::FindingReported => match &about.finding {
+                Some(finding) if finding.round > 1 => format!("The agent revised a finding{labelled}"),
+                _ => format!("The agent reported a finding{labelled}"),
+            },
+            Event::FindingCritiqued => {
+                let critic = if *actor == Actor::Server { "The built-in critic" } else { "A critic" };
+                match about.critique {
+                    Some(CriticVerdict::Accept) => format!("{critic} accepted a finding's claims{labelled}"),
+                    Some(CriticVerdict::Revise) => format!("{critic} sent a finding back{labelled}"),
+                    None => format!("{critic} could not tell whether a finding holds{labelled}"),
+                }
+            }
+            Event::FindingStale => "A verified finding went stale".to_owned(),
+            Event::RuleRecorded => format!("{who} wrote a candidate rule"),
+            Event::RuleDismissed => format!("{who} set a candidate rule aside"),
+            Event::RulePublished => format!("{who} published a candidate rule"),
+            Event::RuleReverted => format!("{who} reverted a rule"),
+            Event::RuleShared => format!("{who} offered a rule to other workspaces"),
+            Event::RuleUnshared => format!("{who} stopped sharing a rule"),
             Event::PolicyChanged => format!("{who} published the rules"),
             Event::TemplateChanged => {
                 format!("{who} changed the template {}", about.template.as_deref().unwrap_or_default())

@@ -74,6 +74,7 @@ impl Engine {
             subjects: Vec::new(),
             purpose: Shown::Nothing,
             story: None,
+            findings: Vec::new(),
             consequences: Consequences {
                 changes: unknown(),
                 leaves: unknown(),
@@ -112,6 +113,7 @@ impl Engine {
         review.story = values.entry(&Slot::story()).map(|_| reading.slot(&Slot::story(), None));
         review.consequences =
             reading.consequences(self.setup(&plan.workspace).settings.approval_lapses_after);
+        review.findings = self.cited_by(&mut db, caller, sealed).await?;
         review.covers = covers(&plan, &reading);
         review.edges = edges(sealed);
         review.folds = reading.folds();

@@ -1,11 +1,13 @@
 mod audit;
 mod client;
+mod findings;
 mod plans;
 pub mod process;
 mod world;
 
 pub use audit::*;
 pub use client::{Client, Reply, status_of};
+pub use findings::*;
 pub use plans::*;
 pub use serde_json::{Value, json};
 pub use world::*;
