@@ -64,8 +64,8 @@ pub async fn list(db: &mut SqliteConnection, input: &Fields) -> Result<Vec<Value
     }
     query.push(" ORDER BY number LIMIT ").push_bind(count(input, "limit").unwrap_or(u32::MAX));
 
-    let rows: Vec<(i64, String, String, String, String, Option<String>, String)> =
-        query.build_query_as().fetch_all(db).await?;
+    type Row = (i64, String, String, String, String, Option<String>, String);
+    let rows: Vec<Row> = query.build_query_as().fetch_all(db).await?;
     rows.into_iter()
         .map(|(number, at, actor, operation, records, key, input)| {
             let records: Value = serde_json::from_str(&records)?;
