@@ -61,7 +61,7 @@ impl Engine {
     /// Before each request, since another server may have taken an admin's change.
     pub(crate) async fn follow_rules(&self, db: &mut Db, workspace: &WorkspaceId) -> Result<()> {
         if self.store.dialect == Dialect::Postgres
-            && let Some(row) = workspaces::get(db, workspace, false).await?
+            && let Some(row) = workspaces::get(db, workspace).await?
         {
             self.setup_of_edition(db, workspace, row.edition).await?;
         }

@@ -147,7 +147,7 @@ impl Engine {
 
     /// Fails if the database does not answer.
     pub async fn check_health(&self) -> Result<()> {
-        Ok(sqlx::Connection::ping(&mut *self.store.read().await?).await?)
+        self.store.ping().await
     }
 
     async fn load_plan(&self, db: &mut Db, workspace: &WorkspaceId, id: &PlanId) -> Result<Plan> {

@@ -31,7 +31,7 @@ impl Engine {
     pub async fn census(&self) -> Result<Vec<Census>> {
         let (mut db, mut all) = (self.store.read().await?, Vec::new());
         for workspace in workspaces::all(&mut db).await? {
-            let row = workspaces::get(&mut db, &workspace, false).await?;
+            let row = workspaces::get(&mut db, &workspace).await?;
             let mut live_plans = Vec::new();
             for &state in PlanState::ALL.iter().filter(|state| !state.has_ended()) {
                 live_plans.push((state, backlog::in_state(&mut db, &workspace, state).await?));

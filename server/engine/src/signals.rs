@@ -8,6 +8,7 @@ use std::{
 use contract::{
     ids::{PlanId, WorkspaceId},
     receipt::Receipt,
+    vocabulary::PlanState,
 };
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, watch};
@@ -17,6 +18,7 @@ use crate::lock;
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Topic {
     Plan(PlanId),
+    End(PlanId),
     Workspace(WorkspaceId),
 }
 
@@ -36,7 +38,9 @@ impl Signals {
     pub fn announce(&self, receipts: &[Receipt]) {
         let plans = receipts.iter().filter_map(|receipt| receipt.about.plan.clone().map(Topic::Plan));
         let workspace = receipts.first().map(|receipt| Topic::Workspace(receipt.workspace.clone()));
-        let mut topics: Vec<Topic> = plans.chain(workspace).collect();
+        let ended = receipts.iter().filter(|receipt| receipt.about.state.is_some_and(PlanState::has_ended));
+        let ends = ended.filter_map(|receipt| receipt.about.plan.clone().map(Topic::End));
+        let mut topics: Vec<Topic> = plans.chain(ends).chain(workspace).collect();
         topics.dedup();
         self.raise(&topics);
         if let Some(untold) = &mut *lock(&self.untold) {

@@ -41,8 +41,7 @@ pub(crate) async fn admitted(
     agent: &AgentId,
     now: Timestamp,
 ) -> Result<Authority> {
-    let halted =
-        workspaces::get(db, workspace, false).await?.is_none_or(|workspace| workspace.halt.is_some());
+    let halted = workspaces::get(db, workspace).await?.is_none_or(|workspace| workspace.halt.is_some());
     let agent = agents::get(db, workspace, agent).await?;
     let halt = halted.then_some(Cause::WorkspaceStopped).or(agent.halt.map(|_| Cause::AgentStopped));
     if let Some(cause) = halt {

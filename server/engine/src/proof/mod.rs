@@ -41,7 +41,7 @@ pub struct Sizes {
 }
 
 async fn head(db: &mut Db, workspace: &WorkspaceId) -> Result<Head> {
-    let row = workspaces::get(db, workspace, false).await?.ok_or_else(|| Problem::no_such("workspace"))?;
+    let row = workspaces::get(db, workspace).await?.ok_or_else(|| Problem::no_such("workspace"))?;
     Ok(Head { size: row.last_receipt, root: tree::frontier(row.last_receipt, &row.tree_edge)?.root() })
 }
 

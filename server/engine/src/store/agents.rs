@@ -50,7 +50,11 @@ pub async fn by_token(db: &mut Db, token: Digest) -> Result<Option<(WorkspaceId,
 pub async fn get(db: &mut Db, workspace: &WorkspaceId, id: &AgentId) -> Result<Agent> {
     let select =
         sql("SELECT id, authority, halt FROM agents WHERE workspace = $1 AND id = $2", args![workspace, id]);
-    Ok(select.first(db, agent).await?.ok_or_else(|| contract::problem::Problem::no_such("agent"))?)
+    Ok(select
+        .all_remembered(db, agent)
+        .await?
+        .pop()
+        .ok_or_else(|| contract::problem::Problem::no_such("agent"))?)
 }
 
 pub async fn all(db: &mut Db, workspace: &WorkspaceId) -> Result<Vec<Agent>> {

@@ -7,14 +7,12 @@ use std::{
 };
 
 use futures_util::TryStreamExt;
-use sqlx::{AssertSqlSafe, Connection, Executor, Row};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor, Row};
 
 use super::{
-    Db, Dialect, Store,
+    Dialect, Store,
     presence::{self, SoleUse},
-    restores,
-    sql::{args, sql},
-    sqlite_file, sqlite_url, workspaces,
+    sqlite_file, sqlite_url,
 };
 use crate::{Error, Result, new_secret};
 
@@ -39,9 +37,9 @@ impl Partial {
         made.map(Self).map_err(Error::File)
     }
 
-    async fn connect(&self) -> Result<Db> {
+    async fn connect(&self) -> Result<AnyConnection> {
         sqlx::any::install_default_drivers();
-        Ok(Db::connect(&sqlite_url(self.0.path())?).await?)
+        Ok(AnyConnection::connect(&sqlite_url(self.0.path())?).await?)
     }
 
     fn keep_as(self, file: &Path) -> Result<()> {
@@ -59,13 +57,13 @@ impl Backup {
     /// Copies the database as it stands at one moment. Servers carry on meanwhile.
     pub async fn take(database: &str, files: Files, to: &Path) -> Result<Self> {
         let (store, partial) = (Store::connect(database).await?, Partial::beside(to)?);
-        let mut source = store.read().await?.detach();
+        let mut source = store.pool.acquire().await?.detach();
         store.close().await;
         let mut copy = match store.dialect {
             Dialect::Sqlite => {
                 let path =
                     partial.0.path().to_str().ok_or(Error::Internal("the file's path is not UTF-8"))?;
-                sql("VACUUM INTO $1", args![path]).run(&mut source).await?;
+                sqlx::query("VACUUM INTO $1").bind(path).execute(&mut source).await?;
                 partial.connect().await?
             }
             Dialect::Postgres => {
@@ -130,24 +128,24 @@ impl Backup {
     }
 
     /// Checks a copy of the backup, brings it up to date, and marks it so that a server starts stopped.
-    async fn prepare(staged: &Partial) -> Result<(Self, Db)> {
+    async fn prepare(staged: &Partial) -> Result<(Self, AnyConnection)> {
         let read = async {
             let mut db = staged.connect().await?;
             let verdict: String = sqlx::query_scalar("PRAGMA integrity_check(1)").fetch_one(&mut db).await?;
             let files = sqlx::query_as("SELECT path, content FROM backup_files").fetch_all(&mut db).await?;
             Ok::<_, Error>((verdict == "ok").then_some((db, Files::from_iter(files))))
         };
-        let (mut db, files) = read.await.unwrap_or(None::<(Db, Files)>).ok_or(Error::NotABackup)?;
+        let (mut db, files) =
+            read.await.unwrap_or(None::<(AnyConnection, Files)>).ok_or(Error::NotABackup)?;
         Dialect::Sqlite.migrations().run(&mut db).await?;
         // Sign-ins and links that were ended since would come back.
         db.execute("DROP TABLE backup_files; DELETE FROM sessions; DELETE FROM invitations").await?;
-        for workspace in workspaces::all(&mut db).await? {
-            restores::mark(&mut db, &workspace, &new_secret("")?).await?;
-        }
+        let mark = "INSERT INTO restores (workspace, mark, is_handled) SELECT id, $1, 0 FROM workspaces";
+        sqlx::query(mark).bind(new_secret("")?).execute(&mut db).await?;
         Ok((Self::describe(&mut db, files).await?, db))
     }
 
-    async fn describe(db: &mut Db, files: Files) -> Result<Self> {
+    async fn describe(db: &mut AnyConnection, files: Files) -> Result<Self> {
         Ok(Self {
             workspaces: number(db, "SELECT COUNT(*) FROM workspaces").await?,
             receipts: number(db, "SELECT COALESCE(SUM(last_receipt), 0) FROM workspaces").await?,
@@ -156,20 +154,20 @@ impl Backup {
     }
 }
 
-async fn number(db: &mut Db, select: &'static str) -> Result<u64> {
-    Ok(sql(select, args![]).first(db, |row| row.number()).await?.unwrap_or(0))
+async fn number(db: &mut AnyConnection, select: &'static str) -> Result<u64> {
+    Ok(sqlx::query_scalar::<_, i64>(select).fetch_one(db).await?.cast_unsigned())
 }
 
 /// In one transaction, so that a failure leaves the database as it was.
-async fn replace_postgres(staged: &mut Db, database: &str, aside: &Path) -> Result<bool> {
+async fn replace_postgres(staged: &mut AnyConnection, database: &str, aside: &Path) -> Result<bool> {
     let store = Store::connect(database).await?;
-    let mut db = store.read().await?.detach();
+    let mut db = store.pool.acquire().await?.detach();
     store.close().await;
     if presence::is_any_present(&mut db).await? {
         return Err(Error::InUse);
     }
     Dialect::Postgres.migrations().run(&mut db).await?;
-    let has_earlier = !workspaces::all(&mut db).await?.is_empty();
+    let has_earlier = number(&mut db, "SELECT COUNT(*) FROM workspaces").await? > 0;
     if has_earlier {
         Backup::take(database, Files::new(), aside).await?;
     }
@@ -199,7 +197,7 @@ fn quoted(name: &str) -> String {
 }
 
 impl Table {
-    async fn all(sqlite: &mut Db) -> Result<Vec<Self>> {
+    async fn all(sqlite: &mut AnyConnection) -> Result<Vec<Self>> {
         let select = "SELECT t.name, c.name, c.type FROM sqlite_schema t, pragma_table_info(t.name) c
             WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' AND t.name <> '_sqlx_migrations'";
         let mut tables = BTreeMap::<String, Vec<_>>::new();
@@ -211,7 +209,7 @@ impl Table {
         Ok(tables.into_iter().map(|(name, columns)| Self { name, columns }).collect())
     }
 
-    async fn copy(&self, from: &mut Db, to: &mut Db) -> Result<()> {
+    async fn copy(&self, from: &mut AnyConnection, to: &mut AnyConnection) -> Result<()> {
         let (table, width) = (&self.name, self.columns.len());
         let columns = self.columns.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
         let rows = sqlx::query(AssertSqlSafe(format!("SELECT {columns} FROM {table}"))).fetch(from);

@@ -48,7 +48,7 @@ pub async fn insert(db: &mut Db, plan: &PlanId, made: &Decision) -> Result<()> {
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
     let values =
         args![plan, made.round, made.person, made.digest, made.choice, made.receipt, made.at, made.looked_at];
-    sql(insert, values).run(db).await.map(drop)
+    sql(insert, values).queue(db).await
 }
 
 pub async fn withdraw(

@@ -135,7 +135,7 @@ pub async fn add(db: &mut Db, workspace: &WorkspaceId, new: &Disclosure, to: &[A
             json(facts)?
         ],
     )
-    .run(db)
+    .queue(db)
     .await?;
     let facets = new.facets().iter().map(|facet| args![workspace, facet, at, number]).collect();
     insert(db, "INSERT INTO disclosure_facets (workspace, facet, happened_at, number) VALUES", facets, "")
@@ -152,7 +152,7 @@ const OF_STEP: &str = "WHERE plan = ? AND step = ? AND outcome <> ?";
 
 pub async fn set_outcome(db: &mut Db, plan: &PlanId, step: &StepId, outcome: Delivery) -> Result<()> {
     let update = sql("UPDATE disclosures SET outcome = $1", args![outcome.as_str()]);
-    update.then(OF_STEP, args![plan, step, Delivery::Blocked.as_str()]).run(db).await.map(drop)
+    update.then(OF_STEP, args![plan, step, Delivery::Blocked.as_str()]).queue(db).await
 }
 
 /// For an effect that turns out not to have happened. Its receipts stay.

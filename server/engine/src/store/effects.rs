@@ -12,9 +12,9 @@ use contract::{
 
 use super::{
     Db,
-    sql::{args, insert, json, sql},
+    sql::{Row, args, insert, json, sql},
 };
-use crate::{Result, plan::Plan};
+use crate::{Error, Result, plan::Plan};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -58,7 +58,7 @@ pub async fn record(
 
 pub async fn set_phase(db: &mut Db, plan: &PlanId, step: &StepId, phase: Phase, at: Timestamp) -> Result<()> {
     let update = "UPDATE effects SET phase = $3, changed_at = $4 WHERE plan = $1 AND step = $2";
-    sql(update, args![plan, step, phase.as_str(), at]).run(db).await.map(drop)
+    sql(update, args![plan, step, phase.as_str(), at]).queue(db).await
 }
 
 /// The other plan that most recently had an alike effect in this phase, and when.
@@ -73,10 +73,14 @@ pub async fn latest(
 }
 
 pub async fn alike(db: &mut Db, plan: &PlanId, alike: Digest) -> Result<Alike> {
-    Ok(Alike {
-        unsettled: latest(db, plan, alike, Phase::Sent).await?.is_some(),
-        last_completed_at: latest(db, plan, alike, Phase::Done).await?.map(|(_, at)| at),
-    })
+    let select = "SELECT (SELECT 1 FROM effects WHERE alike = $1 AND phase = $2 AND plan <> $4 LIMIT 1),
+        (SELECT changed_at FROM effects WHERE alike = $1 AND phase = $3 AND plan <> $4 ORDER BY changed_at DESC LIMIT 1)";
+    let read = |row: &mut Row| {
+        Ok(Alike { unsettled: row.maybe_number::<i64>()?.is_some(), last_completed_at: row.maybe_time()? })
+    };
+    let found =
+        sql(select, args![alike, Phase::Sent.as_str(), Phase::Done.as_str(), plan]).first(db, read).await?;
+    found.ok_or(Error::Internal("the database gave no answer"))
 }
 
 /// An effect counts from its intent, so that concurrent plans cannot both spend the last of a budget.

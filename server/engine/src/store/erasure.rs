@@ -71,17 +71,18 @@ impl Store {
             let vacuum = AssertSqlSafe(format!("VACUUM FULL {}", PERSONAL_TABLES.join(", ")));
             return Ok(sqlx::raw_sql(vacuum).execute(&self.pool).await.map(drop)?);
         }
+        let (writer, mut db) = (self.writer(None), self.read().await?);
+        // Its temporary data is too large for memory, and a failure leaves a transaction open.
+        db.connection.close_on_drop();
         for table in PERSONAL_TABLES {
             let rewrite = format!(
-                "CREATE TABLE scrubbing AS SELECT * FROM {table}; DELETE FROM {table};
-                 INSERT INTO {table} SELECT * FROM scrubbing; DROP TABLE scrubbing"
+                "PRAGMA temp_store = FILE; BEGIN IMMEDIATE; CREATE TABLE scrubbing AS SELECT * FROM {table};
+                DELETE FROM {table}; INSERT INTO {table} SELECT * FROM scrubbing; DROP TABLE scrubbing; COMMIT"
             );
-            let mut tx = self.write().await?;
-            sqlx::raw_sql(AssertSqlSafe(rewrite)).execute(&mut *tx).await?;
-            tx.commit().await?;
+            let _paused = writer.pause().await;
+            sqlx::raw_sql(AssertSqlSafe(rewrite)).execute(&mut *db.connection).await?;
         }
-        let writer = self.writer(None);
-        let (_paused, mut db) = (writer.pause().await, self.read().await?);
+        let _paused = writer.pause().await;
         // It waits for readers, and says in its first column whether it gave up.
         match sql("PRAGMA wal_checkpoint(TRUNCATE)", args![]).first(&mut db, |row| row.number()).await? {
             Some(0_i64) => Ok(()),

@@ -10,7 +10,7 @@ use contract::{
     vault::{Commitment, Sensitivity, Slot, Vault},
 };
 
-use super::{Db, Dialect, Tx, deliveries, holds, plans, receipts, vault, workspaces, workspaces::Halt};
+use super::{Db, Tx, deliveries, holds, plans, receipts, vault, workspaces, workspaces::Halt};
 use crate::{Engine, Result, Setup, clock::random, outbound, outbox, plan::Plan};
 
 pub struct Ledger {
@@ -31,9 +31,8 @@ pub struct Ledger {
 
 impl Ledger {
     pub async fn open(engine: &Engine, workspace: &WorkspaceId) -> Result<Self> {
-        let mut tx = Tx::Shared(engine.store.writer(Some(workspace)).lease().await?);
-        let needs_row_lock = engine.store.dialect == Dialect::Postgres;
-        let row = workspaces::get(&mut tx, workspace, needs_row_lock)
+        let mut tx = engine.store.writer(Some(workspace)).begin().await?;
+        let row = workspaces::lock(&mut tx, workspace, engine.store.dialect)
             .await?
             .ok_or_else(|| Problem::no_such("workspace"))?;
         Ok(Self {

@@ -21,5 +21,5 @@ pub async fn get(db: &mut Db, workspace: &WorkspaceId, target: &TargetId) -> Res
 pub async fn set(db: &mut Db, workspace: &WorkspaceId, target: &TargetId, number: u64) -> Result<()> {
     let upsert = "INSERT INTO log_cursors (workspace, target, number) VALUES ($1, $2, $3)
         ON CONFLICT (workspace, target) DO UPDATE SET number = $3";
-    sql(upsert, args![workspace, target.as_str(), number]).run(db).await.map(drop)
+    sql(upsert, args![workspace, target.as_str(), number]).queue(db).await
 }

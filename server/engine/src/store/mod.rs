@@ -4,6 +4,7 @@ pub mod agents;
 pub mod backlog;
 pub mod backup;
 pub mod candidates;
+mod db;
 pub mod decisions;
 pub mod definitions;
 pub mod deliveries;
@@ -37,23 +38,21 @@ mod writer;
 
 use std::{
     collections::HashMap,
-    ops::{Deref, DerefMut},
     path::{Path, PathBuf},
     sync::Mutex,
     time::Duration,
 };
 
 use contract::ids::WorkspaceId;
+pub use db::Db;
 pub use ledger::Ledger;
 use sqlx::{
-    Any, AnyConnection, AnyPool, Connection, Executor, Transaction, any::AnyPoolOptions, migrate::Migrator,
-    pool::PoolConnection, sqlite::SqliteConnectOptions,
+    AnyPool, Connection, Executor, any::AnyPoolOptions, migrate::Migrator, sqlite::SqliteConnectOptions,
 };
+pub use writer::Tx;
 
 use self::{presence::ServerId, writer::Writer};
 use crate::{Error, Result, lock};
-
-pub type Db = AnyConnection;
 
 /// A connection that has been idle for longer is checked before it is used.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
@@ -77,12 +76,6 @@ pub struct Store {
     writers: Mutex<HashMap<Option<WorkspaceId>, Writer>>,
 }
 
-/// A transaction. Do no network I/O while holding one.
-pub enum Tx {
-    Shared(writer::Lease),
-    Own(Transaction<'static, Any>),
-}
-
 impl Dialect {
     fn of(url: &str) -> Self {
         if url.starts_with("sqlite:") { Self::Sqlite } else { Self::Postgres }
@@ -97,7 +90,8 @@ impl Dialect {
 
     fn settings(self) -> &'static str {
         match self {
-            Self::Sqlite => "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON",
+            Self::Sqlite => "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;
+                PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000",
             // A server that hangs or is cut off loses its locks. An intent is on disk before its call.
             Self::Postgres => {
                 "SET idle_in_transaction_session_timeout = '10s'; SET tcp_user_timeout = '10s';
@@ -148,16 +142,22 @@ impl Store {
         Ok(Self { url: url.to_owned(), dialect, server: ServerId::new()?, pool, writers: Mutex::default() })
     }
 
-    pub async fn read(&self) -> Result<PoolConnection<Any>> {
-        Ok(self.pool.acquire().await?)
+    pub async fn read(&self) -> Result<Box<Db>> {
+        Ok(Box::new(Db::new(self.pool.acquire().await?)))
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        Ok(self.pool.acquire().await?.ping().await?)
     }
 
     /// A transaction for what belongs to no workspace. For the rest, see [`Ledger`].
     pub async fn write(&self) -> Result<Tx> {
-        Ok(match self.dialect {
-            Dialect::Sqlite => Tx::Shared(self.writer(None).lease().await?),
-            Dialect::Postgres => Tx::Own(self.pool.begin().await?),
-        })
+        let writer = match self.dialect {
+            Dialect::Sqlite => self.writer(None),
+            // By itself, since batches that lock rows in different orders could deadlock.
+            Dialect::Postgres => Writer::start(self.pool.clone(), self.dialect),
+        };
+        writer.begin().await
     }
 
     fn writer(&self, workspace: Option<&WorkspaceId>) -> Writer {
@@ -170,34 +170,5 @@ impl Store {
 
     pub async fn close(&self) {
         self.pool.close().await;
-    }
-}
-
-impl Tx {
-    /// Returns once the changes are on disk. Dropping a transaction rolls it back.
-    pub async fn commit(self) -> Result<()> {
-        match self {
-            Self::Shared(lease) => lease.commit().await,
-            Self::Own(transaction) => Ok(transaction.commit().await?),
-        }
-    }
-}
-
-impl Deref for Tx {
-    type Target = Db;
-    fn deref(&self) -> &Db {
-        match self {
-            Self::Shared(lease) => &lease.db,
-            Self::Own(transaction) => transaction,
-        }
-    }
-}
-
-impl DerefMut for Tx {
-    fn deref_mut(&mut self) -> &mut Db {
-        match self {
-            Self::Shared(lease) => &mut lease.db,
-            Self::Own(transaction) => transaction,
-        }
     }
 }

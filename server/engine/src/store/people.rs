@@ -75,9 +75,8 @@ pub async fn set_role(db: &mut Db, workspace: &WorkspaceId, id: &PersonId, role:
 }
 
 pub async fn role(db: &mut Db, workspace: &WorkspaceId, id: &PersonId) -> Result<Option<Role>> {
-    sql("SELECT role FROM members WHERE workspace = $1 AND person = $2", args![workspace, id])
-        .first(db, |row| row.text())
-        .await
+    let select = sql("SELECT role FROM members WHERE workspace = $1 AND person = $2", args![workspace, id]);
+    Ok(select.all_remembered(db, |row| row.text()).await?.pop())
 }
 
 fn select_members(workspace: &WorkspaceId) -> Sql {
@@ -96,7 +95,7 @@ pub async fn members(db: &mut Db, workspace: &WorkspaceId, ids: Vec<&PersonId>) 
     select_members(workspace)
         .then("AND m.person IN", args![])
         .then_list(ids.iter().map(ToArg::to_arg))
-        .all(db, member)
+        .all_remembered(db, member)
         .await
 }
 

@@ -88,10 +88,10 @@ pub async fn create(
     let mut values = changing(plan, wake_at, claim)?;
     values.extend(args![plan.workspace, plan.number, plan.agent, plan.created_at, plan.digest]);
     values.extend(args![json(summary)?, summary.leaves, searchable(plan)]);
-    sql(insert, values).run(db).await?;
+    sql(insert, values).queue(db).await?;
     if let Some(sealed) = &plan.manifest {
         sql("INSERT INTO manifests (plan, body) VALUES ($1, $2)", args![plan.id, sealed.text()])
-            .run(db)
+            .queue(db)
             .await?;
     }
     save_reviewers(db, plan).await
@@ -132,7 +132,7 @@ pub async fn update(
     let update =
         "UPDATE plans SET state = $2, progress = $3, round = $4, needs_manager = $5, needs_attention = $6,
         wake_at = $7, fingerprint = $8, decide_by = $9, claimed_by = $10 WHERE id = $1";
-    sql(update, changing(plan, wake_at, claim)?).run(db).await.map(drop)
+    sql(update, changing(plan, wake_at, claim)?).queue(db).await
 }
 
 /// A draft is seen by the person whom its agent acts for, until sealing finds its owners.
@@ -223,7 +223,7 @@ pub async fn keep_request_key(
 ) -> Result<()> {
     let upsert = "INSERT INTO request_keys (key_hash, request_hash, plan, expires_at) VALUES ($1, $2, $3, $4)
         ON CONFLICT (key_hash) DO UPDATE SET request_hash = $2, plan = $3, expires_at = $4";
-    sql(upsert, args![key, request, plan, until]).run(db).await.map(drop)
+    sql(upsert, args![key, request, plan, until]).queue(db).await
 }
 
 pub async fn forget_request_keys(db: &mut Db, now: Timestamp) -> Result<()> {

@@ -6,12 +6,12 @@
 use std::{fs::File, path::Path, time::Duration};
 
 use sqlx::{
-    AssertSqlSafe,
+    AnyConnection, AssertSqlSafe,
     postgres::{PgListener, PgPoolOptions},
 };
 
 use super::{
-    Db, Dialect, Store,
+    Dialect, Store,
     sql::{Arg, Sql, ToArg, args, sql},
 };
 use crate::{Error, Result, clock::random};
@@ -68,8 +68,8 @@ impl Store {
 }
 
 /// On PostgreSQL.
-pub async fn is_any_present(db: &mut Db) -> Result<bool> {
-    Ok(sql(HOLDERS, args![]).then("?", args![i64::from(SERVERS)]).first(db, |_| Ok(())).await?.is_some())
+pub(super) async fn is_any_present(db: &mut AnyConnection) -> Result<bool> {
+    Ok(sql(HOLDERS, args![]).then("?", args![i64::from(SERVERS)]).query().fetch_optional(db).await?.is_some())
 }
 
 /// Keeps other servers, and a restore, off a SQLite database.

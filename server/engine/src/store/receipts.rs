@@ -15,7 +15,7 @@ use super::{
     Db,
     plans::Scope,
     sql::{Sql, ToArg, args, insert, sql},
-    tree,
+    tree, workspaces,
 };
 use crate::Result;
 
@@ -57,10 +57,10 @@ pub async fn append(db: &mut Db, workspace: &WorkspaceId, tip: &Tip, receipts: &
         let index = "INSERT INTO approved_receipts (workspace, person, number)
             SELECT DISTINCT r.workspace, d.person, r.number FROM receipts r JOIN decisions d ON d.plan = r.plan
             WHERE r.workspace = $1 AND r.number > $2 AND d.choice = $3 AND d.receipt <= r.number";
-        sql(index, args![workspace, tip.size, Choice::Approve]).run(db).await?;
+        sql(index, args![workspace, tip.size, Choice::Approve]).queue(db).await?;
     }
-    let advance = "UPDATE workspaces SET last_receipt = $2, tree_edge = $3, latest_at = $4 WHERE id = $1";
-    sql(advance, args![workspace, tree.size(), tree::encode(tree.edge()), latest_at]).run(db).await.map(drop)
+    let tip = Tip { size: tree.size(), tree_edge: tree::encode(tree.edge()), latest_at };
+    workspaces::advance(db, workspace, tip).await
 }
 
 fn may_follow_an_approval(Receipt { event, about, .. }: &Receipt) -> bool {

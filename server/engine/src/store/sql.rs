@@ -9,6 +9,7 @@ use sqlx::{Any, AssertSqlSafe, Row as _, any::AnyArguments, any::AnyRow, query::
 use super::Db;
 use crate::{Error, Result};
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Arg {
     Text(Option<String>),
     Number(Option<i64>),
@@ -73,6 +74,7 @@ pub fn json(value: &impl Serialize) -> Result<String> {
 }
 
 /// A statement. Its text is made only of literals and numbered placeholders; every value is bound.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Sql {
     text: Cow<'static, str>,
     args: Vec<Arg>,
@@ -119,7 +121,25 @@ impl Sql {
         self.then(if before == "(?" { "(NULL)" } else { ")" }, Vec::new())
     }
 
-    fn query<'q>(self) -> Query<'q, Any, AnyArguments> {
+    /// One after the other, with the second's placeholders numbered on.
+    pub(super) fn join(first: Option<Self>, second: Self) -> Self {
+        let Some(mut first) = first else { return second };
+        let (text, mut parts) = (first.text.to_mut(), second.text.split('$'));
+        text.push(';');
+        text.extend(parts.next());
+        for part in parts {
+            let (digits, rest) = part.split_at(part.bytes().take_while(u8::is_ascii_digit).count());
+            _ = write!(text, "${}{rest}", first.args.len() + digits.parse::<usize>().unwrap_or_default());
+        }
+        first.args.extend(second.args);
+        first
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    pub(super) fn query<'q>(self) -> Query<'q, Any, AnyArguments> {
         let query = match self.text {
             Cow::Borrowed(text) => sqlx::query(text),
             Cow::Owned(text) => sqlx::query(AssertSqlSafe(text)),
@@ -132,11 +152,27 @@ impl Sql {
 
     /// Returns the number of rows changed.
     pub async fn run(self, db: &mut Db) -> Result<u64> {
-        Ok(self.query().execute(db).await?.rows_affected())
+        Ok(db.execute(self).await?)
+    }
+
+    /// A write that may wait for the transaction's next trip, where any error then shows.
+    /// Not for what [`Self::all_remembered`] reads.
+    pub async fn queue(self, db: &mut Db) -> Result<()> {
+        Ok(db.queue(self).await?)
+    }
+
+    /// For people, roles and agents, which change only by [`Self::run`] and under their workspace's lock.
+    /// A transaction asks again only after such a change.
+    pub async fn all_remembered<T>(
+        self,
+        db: &mut Db,
+        read: impl Fn(&mut Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        db.fetch_remembered(self).await?.into_iter().map(|row| read(&mut Row { row, next: 0 })).collect()
     }
 
     pub async fn all<T>(self, db: &mut Db, read: impl Fn(&mut Row) -> Result<T>) -> Result<Vec<T>> {
-        self.query().fetch_all(db).await?.into_iter().map(|row| read(&mut Row { row, next: 0 })).collect()
+        db.fetch(self).await?.into_iter().map(|row| read(&mut Row { row, next: 0 })).collect()
     }
 
     pub async fn first<T>(self, db: &mut Db, read: impl Fn(&mut Row) -> Result<T>) -> Result<Option<T>> {
@@ -144,7 +180,7 @@ impl Sql {
     }
 }
 
-/// Inserts many rows in few statements. `head` ends with `VALUES`.
+/// Queues many rows in few statements. `head` ends with `VALUES`.
 pub async fn insert(db: &mut Db, head: &'static str, rows: Vec<Vec<Arg>>, tail: &'static str) -> Result<()> {
     // Small, because each distinct row count is one more prepared statement to cache.
     const ROWS_AT_ONCE: usize = 16;
@@ -155,7 +191,7 @@ pub async fn insert(db: &mut Db, head: &'static str, rows: Vec<Vec<Arg>>, tail: 
             .by_ref()
             .take(ROWS_AT_ONCE - 1)
             .fold(start, |sql, row| sql.then(",", Vec::new()).then_list(row));
-        statement.then(tail, Vec::new()).run(db).await?;
+        statement.then(tail, Vec::new()).queue(db).await?;
     }
     Ok(())
 }

@@ -145,3 +145,23 @@ async fn sqlite_syncs_every_commit() {
         .unwrap();
     assert_eq!(found, Some((2, 1, "wal".to_owned())));
 }
+
+#[tokio::test]
+async fn a_queued_write_that_fails_takes_only_its_own_job_with_it() {
+    let database = Throwaway::new().await;
+    let (engine, workspace) = database.engine(Clock::system()).await;
+    let job = async |turn: u32| {
+        let mut ledger = Ledger::open(&engine, &workspace).await?;
+        ledger.record(Event::StopLifted, Actor::Server, About::default());
+        if !turn.is_multiple_of(3) {
+            _ = sql("INSERT INTO workspaces (id) VALUES (NULL)", args![]).queue(ledger.db()).await;
+        }
+        if turn % 3 == 2 {
+            _ = workspaces::all(ledger.db()).await;
+        }
+        ledger.commit().await
+    };
+    let kept: Vec<bool> = join_all((0..9).map(job)).await.iter().map(Result::is_ok).collect();
+    assert_eq!(kept, [true, false, false].repeat(3));
+    assert_eq!(numbers(&engine, &workspace).await, [1, 2, 3]);
+}

@@ -9,11 +9,13 @@ use contract::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Db,
-    sql::{args, json, sql},
+    Db, Dialect,
+    receipts::Tip,
+    sql::{Row, args, json, sql},
 };
 use crate::Result;
 
+#[derive(Clone)]
 pub struct Workspace {
     pub last_receipt: u64,
     /// See [`super::tree`].
@@ -40,23 +42,51 @@ pub async fn create(db: &mut Db, id: &WorkspaceId, name: &str) -> Result<bool> {
     Ok(sql(insert, args![id, name]).run(db).await? == 1)
 }
 
-pub async fn get(db: &mut Db, id: &WorkspaceId, lock: bool) -> Result<Option<Workspace>> {
-    let select = sql(
-        "SELECT last_receipt, tree_edge, latest_at, halt, edition FROM workspaces WHERE id = $1",
-        args![id],
-    );
-    let select = if lock { select.then("FOR UPDATE", args![]) } else { select };
-    select
-        .first(db, |row| {
-            Ok(Workspace {
-                last_receipt: row.number()?,
-                tree_edge: row.text()?,
-                latest_at: row.time()?,
-                halt: row.maybe_json()?,
-                edition: row.maybe_text()?,
-            })
+pub async fn get(db: &mut Db, id: &WorkspaceId) -> Result<Option<Workspace>> {
+    match locked(db, id) {
+        Some(row) => Ok(Some(row.clone())),
+        None => select(db, id, "").await,
+    }
+}
+
+pub(super) async fn lock(db: &mut Db, id: &WorkspaceId, dialect: Dialect) -> Result<Option<Workspace>> {
+    if let Some(row) = locked(db, id) {
+        return Ok(Some(row.clone()));
+    }
+    let row = select(db, id, if dialect == Dialect::Postgres { "FOR UPDATE" } else { "" }).await?;
+    db.batch.iter_mut().for_each(|batch| batch.workspace = row.clone().map(|row| (id.clone(), row)));
+    Ok(row)
+}
+
+fn locked<'a>(db: &'a mut Db, id: &WorkspaceId) -> Option<&'a mut Workspace> {
+    db.batch.as_mut()?.workspace.as_mut().filter(|(locked, _)| locked == id).map(|(_, row)| row)
+}
+
+async fn select(db: &mut Db, id: &WorkspaceId, locking: &'static str) -> Result<Option<Workspace>> {
+    let select = "SELECT last_receipt, tree_edge, latest_at, halt, edition FROM workspaces WHERE id = $1";
+    let workspace = |row: &mut Row| {
+        Ok(Workspace {
+            last_receipt: row.number()?,
+            tree_edge: row.text()?,
+            latest_at: row.time()?,
+            halt: row.maybe_json()?,
+            edition: row.maybe_text()?,
         })
-        .await
+    };
+    sql(select, args![id]).then_all([locking]).first(db, workspace).await
+}
+
+pub(super) async fn advance(
+    db: &mut Db,
+    id: &WorkspaceId,
+    Tip { size, tree_edge, latest_at }: Tip,
+) -> Result<()> {
+    let update = "UPDATE workspaces SET last_receipt = $2, tree_edge = $3, latest_at = $4 WHERE id = $1";
+    sql(update, args![id, size, tree_edge, latest_at]).queue(db).await?;
+    if let Some(row) = locked(db, id) {
+        (row.last_receipt, row.tree_edge, row.latest_at) = (size, tree_edge, latest_at);
+    }
+    Ok(())
 }
 
 pub async fn all(db: &mut Db) -> Result<Vec<WorkspaceId>> {

@@ -1,20 +1,23 @@
 //! Group commit: jobs take turns on one connection, each in a savepoint, and share one sync.
 
-use std::sync::Arc;
+use std::{
+    ops::{Deref, DerefMut},
+    sync::Arc,
+};
 
-use sqlx::{Any, AnyPool, pool::PoolConnection};
+use sqlx::AnyPool;
 use tokio::sync::{Mutex, MutexGuard, OwnedMutexGuard, mpsc, oneshot};
 
-use super::Dialect;
+use super::{Db, Dialect};
 use crate::{Error, Result};
 
 /// PostgreSQL slows down for everybody once a transaction has more savepoints.
 const MAX_BATCH: usize = 64;
 const FAILED: Error = Error::Internal("the database could not commit");
 
-type Request = oneshot::Sender<Lease>;
-/// Told when the batch is durable. Dropped if it is not.
-type Durable = oneshot::Sender<()>;
+type Request = oneshot::Sender<Tx>;
+/// Told when the job is durable, or why it alone failed. Dropped if the batch fails.
+type Durable = oneshot::Sender<sqlx::Result<()>>;
 
 #[derive(Clone)]
 pub struct Writer {
@@ -23,9 +26,9 @@ pub struct Writer {
     busy: Arc<Mutex<()>>,
 }
 
-/// One job's turn. If it is dropped, the job's changes are rolled back and the batch goes on.
-pub struct Lease {
-    pub(super) db: OwnedMutexGuard<PoolConnection<Any>>,
+/// One job's transaction. Do no network I/O while holding one. If it is dropped, its changes are rolled back.
+pub struct Tx {
+    db: OwnedMutexGuard<Db>,
     keep: oneshot::Sender<Durable>,
 }
 
@@ -50,19 +53,33 @@ impl Writer {
         self.busy.lock().await
     }
 
-    pub async fn lease(&self) -> Result<Lease> {
+    pub async fn begin(&self) -> Result<Tx> {
         let (request, turn) = oneshot::channel();
         self.requests.send(request).map_err(|_| FAILED)?;
         turn.await.map_err(|_| FAILED)
     }
 }
 
-impl Lease {
+impl Tx {
+    /// Returns once the changes are on disk.
     pub async fn commit(self) -> Result<()> {
         let (durable, told) = oneshot::channel();
         drop(self.db);
         self.keep.send(durable).map_err(|_| FAILED)?;
-        told.await.map_err(|_| FAILED)
+        Ok(told.await.map_err(|_| FAILED)??)
+    }
+}
+
+impl Deref for Tx {
+    type Target = Db;
+    fn deref(&self) -> &Db {
+        &self.db
+    }
+}
+
+impl DerefMut for Tx {
+    fn deref_mut(&mut self) -> &mut Db {
+        &mut self.db
     }
 }
 
@@ -73,39 +90,55 @@ async fn run_batch(
     queue: &mut mpsc::UnboundedReceiver<Request>,
 ) -> sqlx::Result<()> {
     // If the database is away, those who have waited meanwhile are refused too.
-    let db = pool.acquire().await.inspect_err(|_| while queue.try_recv().is_ok() {})?;
-    let shared = Arc::new(Mutex::new(db));
-    let run = async |statement: &'static str| {
-        sqlx::raw_sql(statement).execute(&mut **shared.lock().await).await.map(drop)
-    };
-    let (mut begin, commit) = match dialect {
-        Dialect::Sqlite => ("BEGIN IMMEDIATE; SAVEPOINT job", "COMMIT"),
-        // After a failed statement COMMIT would roll back without an error. RELEASE gives one.
-        Dialect::Postgres => ("BEGIN; SAVEPOINT job", "RELEASE job; COMMIT"),
-    };
-    let batch = async {
-        let mut waiting = Vec::new();
-        let requests = std::iter::once(first).chain(std::iter::from_fn(|| queue.try_recv().ok()));
-        for request in requests.take(MAX_BATCH) {
-            // Savepoints are not released one by one: ROLLBACK TO finds the newest, and COMMIT ends them all.
-            run(std::mem::replace(&mut begin, "SAVEPOINT job")).await?;
-            let (keep, kept) = oneshot::channel();
-            drop(request.send(Lease { db: shared.clone().lock_owned().await, keep }));
-            match kept.await {
-                Ok(durable) => waiting.push(durable),
-                // This fails if an error such as a full disk ended the whole transaction, which fails the batch.
-                Err(_) => run("ROLLBACK TO job").await?,
-            }
-        }
-        run(commit).await.map(|()| waiting)
-    };
-    match batch.await {
-        Ok(waiting) => waiting.into_iter().for_each(|durable: Durable| _ = durable.send(())),
+    let connection = pool.acquire().await.inspect_err(|_| while queue.try_recv().is_ok() {})?;
+    let db = Arc::new(Mutex::new(Db::for_batch(connection, dialect)));
+    let requests = std::iter::once(first).chain(std::iter::from_fn(|| queue.try_recv().ok()));
+    match take_turns(&db, dialect, requests.take(MAX_BATCH)).await {
+        Ok(waiting) => waiting.into_iter().for_each(|durable| _ = durable.send(Ok(()))),
         Err(error) => {
             // Closing the connection rolls back whatever is left.
-            shared.lock().await.close_on_drop();
+            db.lock().await.connection.close_on_drop();
             return Err(error);
         }
     }
     Ok(())
+}
+
+/// Only this task sends the statements that open and close a savepoint, so a job that is cancelled halfway
+/// through a trip cannot leave it in doubt. Each job's last writes and the next job's savepoint share a trip.
+async fn take_turns(
+    shared: &Arc<Mutex<Db>>,
+    dialect: Dialect,
+    requests: impl Iterator<Item = Request>,
+) -> sqlx::Result<Vec<Durable>> {
+    let begin = match dialect {
+        Dialect::Sqlite => "BEGIN IMMEDIATE; SAVEPOINT job",
+        Dialect::Postgres => "BEGIN; SAVEPOINT job",
+    };
+    send(&mut *shared.lock().await, begin).await?;
+    let mut waiting = Vec::new();
+    for request in requests {
+        let (keep, kept) = oneshot::channel();
+        drop(request.send(Tx { db: shared.clone().lock_owned().await, keep }));
+        let (kept, mut db) = (kept.await, shared.lock().await);
+        if let Ok(durable) = kept {
+            // On PostgreSQL this also fails if the job ignored an error, where COMMIT would silently roll back.
+            match send(&mut db, "RELEASE job; SAVEPOINT job").await {
+                Ok(()) => {
+                    waiting.push(durable);
+                    continue;
+                }
+                Err(error) => _ = durable.send(Err(error)),
+            }
+        }
+        db.discard_queued();
+        // This fails if an error such as a full disk ended the whole transaction, which fails the batch.
+        send(&mut db, "ROLLBACK TO job").await?;
+    }
+    send(&mut *shared.lock().await, "COMMIT").await.map(|()| waiting)
+}
+
+async fn send(db: &mut Db, statements: &'static str) -> sqlx::Result<()> {
+    db.command(statements).await?;
+    db.flush().await
 }

@@ -96,8 +96,7 @@ impl Feed {
                 )
             }
             None => {
-                let workspace =
-                    workspaces::get(&mut *engine.store.read().await?, &caller.workspace, false).await?;
+                let workspace = workspaces::get(&mut *engine.store.read().await?, &caller.workspace).await?;
                 let selection = Selection::Workspace {
                     id: &caller.workspace,
                     plans: caller.scope(),

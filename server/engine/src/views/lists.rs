@@ -135,7 +135,7 @@ impl Engine {
         let mut db = self.store.read().await?;
         let gone = || contract::problem::Problem::no_such("workspace");
         // Read first, so that a stream which starts here misses nothing that the page lacks.
-        let state = workspaces::get(&mut db, &caller.workspace, false).await?.ok_or_else(gone)?;
+        let state = workspaces::get(&mut db, &caller.workspace).await?.ok_or_else(gone)?;
         let workspaces = workspaces::of_person(&mut db, person).await?;
         Ok(Frame {
             person: named(&mut db, person).await?,

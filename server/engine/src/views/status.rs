@@ -29,7 +29,8 @@ impl Engine {
     /// Answers as soon as the plan has ended or it is the agent's turn, and at the latest after `wait`.
     pub async fn wait_for(&self, caller: &Caller, id: &PlanId, wait: Duration) -> Result<PlanStatus> {
         let _place = (!wait.is_zero()).then(|| self.open_stream(caller)).transpose()?;
-        let mut signal = self.signals.listen(Topic::Plan(id.clone()));
+        let [mut change, mut end] =
+            [Topic::Plan, Topic::End].map(|topic| self.signals.listen(topic(id.clone())));
         let until = tokio::time::Instant::now() + wait.min(LONGEST_WAIT);
         loop {
             let plan = self.read_plan(caller, id).await?;
@@ -42,7 +43,7 @@ impl Engine {
             if plan.state.has_ended()
                 || is_agents_turn
                 || left.is_zero()
-                || !self.listen(&mut signal, left).await
+                || !self.listen(if plan.is_driven_by_agent() { &mut change } else { &mut end }, left).await
             {
                 return self.status_of(caller, &plan).await;
             }
