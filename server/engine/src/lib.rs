@@ -30,7 +30,7 @@ mod views;
 mod wording;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
@@ -81,8 +81,8 @@ pub struct Parts {
     signals: signals::Signals,
     runner: run::Runner,
     cluster: cluster::Cluster,
-    /// Workspaces with receipts that no checkpoint covers yet.
-    unsigned: Mutex<HashSet<WorkspaceId>>,
+    /// How many receipts each workspace had when it was last looked at for signing.
+    signed_sizes: Mutex<HashMap<WorkspaceId, u64>>,
     signer: OnceLock<Signer>,
     passwords: actions::Passwords,
     limiter: limits::Limiter,
@@ -122,7 +122,7 @@ impl Engine {
             signals: Default::default(),
             runner: Default::default(),
             cluster: Default::default(),
-            unsigned: Mutex::default(),
+            signed_sizes: Mutex::default(),
             editions: Mutex::default(),
             signer: OnceLock::new(),
             passwords: Default::default(),

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
@@ -77,40 +77,38 @@ pub async fn restore(Options { file, location }: Options) -> Result<()> {
             aside.display()
         ))?;
     }
-    put_back(&installation, &backup.files)?;
     check_signing_key(&installation, &database, time).await?;
+    put_back(&installation, &backup.files)?;
     print(
         "The server will start with the emergency stop on and every open plan stopped. Before you lift the stop,\n\
-         repeat what was erased or revoked since the backup, and look up what was sent since in the connected systems.",
+         repeat the holds, erasures and changes of access since the backup, and look up what was sent since in the connected systems.",
     )
 }
 
-/// A file that is there stays, since it is the more recent.
+/// A workspace's folder that is there stays as it is, since it is the more recent.
 fn put_back(installation: &Installation, files: &Files) -> Result<()> {
     fs::create_dir_all(installation.path(WORKSPACES))?;
-    for (name, content) in files {
-        let is_plain = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-        ensure!(
-            is_plain && Path::new(name).starts_with(WORKSPACES),
-            "the backup holds a file outside `{WORKSPACES}`"
-        );
+    let present: Vec<_> =
+        installation.workspaces()?.iter().map(|id| installation.workspace_folder(id)).collect();
+    for (name, content) in files.iter().filter(|(name, _)| Path::new(name).starts_with(WORKSPACES)) {
         let path = installation.path(name);
-        fs::create_dir_all(path.with_file_name(""))?;
-        write_private(&path, content)?;
-        if fs::read(&path)? != *content {
-            print(format!("{} differs from the backup's, and was left as it is.", path.display()))?;
+        if !present.iter().any(|folder| path.starts_with(folder)) {
+            fs::create_dir_all(path.with_file_name(""))?;
+            write_private(&path, content)?;
+        } else if fs::read(&path).ok().as_ref() != Some(content) {
+            print(format!("{} was changed or removed since the backup, and stays so.", path.display()))?;
         }
     }
     Ok(())
 }
 
-/// One key never signs two histories.
+/// One key must not sign two histories.
 async fn check_signing_key(installation: &Installation, database: &str, time: i64) -> Result<()> {
     let (signing, retired) =
         (installation.path("signing"), installation.path(&format!("signing-retired-{time}")));
     if !signing.exists() {
         return print(format!(
-            "Put your copy of {} back before you start, or a new key is made.",
+            "If nothing was written after the backup, put your copy of {} back. Otherwise the server makes a new key.",
             signing.display()
         ));
     }

@@ -127,7 +127,7 @@ async fn a_backup_restores_whole_to_the_other_kind_of_database() {
     fs::create_dir_all(settings.parent().unwrap()).unwrap();
     fs::write(&settings, "round_lasts = \"5h\"").unwrap();
     back_up(&world);
-    fs::remove_file(&settings).unwrap();
+    fs::remove_dir_all(settings.parent().unwrap()).unwrap();
 
     let world = world.restart_after(|folder, database| {
         *database = None;
@@ -163,4 +163,16 @@ async fn nothing_is_overwritten_by_a_backup_a_damaged_file_or_a_restore_under_a_
     let world = world.await;
     world.owner.approve(&plan).await;
     world.agent.reaches(&plan, "completed").await;
+}
+
+#[tokio::test]
+async fn a_rule_that_was_deleted_since_does_not_come_back() {
+    let world = World::new().await;
+    let policy = world.folder.path().join("workspaces/acme/policy.cedar");
+    fs::create_dir_all(policy.parent().unwrap()).unwrap();
+    fs::write(&policy, engine::DEFAULT_POLICY).unwrap();
+    back_up(&world);
+    fs::remove_file(&policy).unwrap();
+    let _world = restored(world).await;
+    assert!(!policy.exists());
 }

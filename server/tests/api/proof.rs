@@ -120,16 +120,18 @@ async fn later_checkpoints_extend_earlier_ones_and_a_rolled_back_database_gets_n
     world = world.restart("1s").await;
     world.agent.get("checkpoint").await.refused(409, "log_diverged");
     world.agent.post("plans", renewal()).await.refused(409, "stopped");
-    world.person("manager").await.delete("stop", json!({"reason": "Looked into it"})).await.ok();
+    let (manager, reason) = (world.person("manager").await, json!({"reason": "Looked into it"}));
+    manager.delete("stop", reason.clone()).await.refused(409, "log_diverged");
     // Nor once the other history has grown past the checkpoint.
-    for at in 0..new.size {
-        world.agent.propose(plan([task(&format!("task-{at}"), "harbor")])).await;
+    for _ in 0..new.size {
+        manager.post("stop", reason.clone()).await.ok();
     }
     world.person("compliance").await.get("receipts/export").await.refused(409, "log_diverged");
 
     std::fs::rename(world.folder.path().join("signing"), world.folder.path().join("signing.old")).unwrap();
     world = world.restart("1s").await;
     assert!(key.open(&world.agent.get("checkpoint").await.text).is_err());
+    world.person("manager").await.delete("stop", reason).await.ok();
     Auditor::of(&world).await.finds_the_log_whole().await;
 }
 

@@ -80,3 +80,21 @@ async fn a_server_with_another_signing_key_is_refused() {
     let (status, printed) = run(elsewhere.path(), &start);
     assert!(status == 1 && printed.contains("copy `signing/secret`"), "{printed}");
 }
+
+#[tokio::test]
+async fn a_server_that_wrote_nothing_still_keeps_a_checkpoint_of_what_the_others_wrote() {
+    let Some((first, _)) = two_servers().await else { return };
+    let elsewhere = tempfile::tempdir().unwrap();
+    std::fs::create_dir(elsewhere.path().join("signing")).unwrap();
+    std::fs::copy(first.folder.path().join("signing/secret"), elsewhere.path().join("signing/secret"))
+        .unwrap();
+    let quiet =
+        engine::Engine::open(first.database.as_ref().unwrap(), "", engine::Clock::system()).await.unwrap();
+    quiet.sign_with(engine::Signer::open(&elsewhere.path().join("signing")).unwrap());
+    quiet.start().await.unwrap();
+    first.agent.propose(renewal()).await;
+    quiet.shut_down().await;
+    let kept = std::fs::read_dir(elsewhere.path().join("signing")).unwrap();
+    let kept: Vec<_> = kept.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    assert!(kept.contains(&first.agent.get("checkpoint").await.text));
+}

@@ -2,6 +2,7 @@
 
 use contract::{
     ids::{AgentId, PlanId},
+    problem::Code,
     receipt::{About, Event},
     stop::Cause,
     view::PlanStatus,
@@ -76,6 +77,14 @@ impl Engine {
     ) -> Result<Ledger> {
         let (person, _) = caller.person_who_may(&MAY_HALT, "use the emergency stop")?;
         let reason = required_reason(reason)?;
+        // Without recent checkpoints, the next loss would go unnoticed.
+        if !is_on && agent.is_none() && self.lost_checkpoint(&caller.workspace).await?.is_some() {
+            let problem = Code::LogDiverged.because(
+                "The stop stays on while the receipts do not match the last checkpoint that was signed.",
+                "Ask the operator to start a new signing key.",
+            );
+            return Err(problem.into());
+        }
         let mut ledger = Ledger::open(self, &caller.workspace).await?;
         let halt =
             is_on.then(|| Halt { at: ledger.now, by: Some(person.clone()), receipt: ledger.next_receipt() });
@@ -100,7 +109,7 @@ impl Engine {
         caller.person_who_may(&[Role::Owner, Role::Manager], "take note of a plan")?;
         let (mut ledger, mut plan) = self.open_plan(caller, id).await?;
         if plan.progress.flight.is_some() {
-            let problem = contract::problem::Code::WrongState.because(
+            let problem = Code::WrongState.because(
                 "One of this plan's steps is still unconfirmed.",
                 "It stays on the list until that is settled.",
             );

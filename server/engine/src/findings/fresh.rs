@@ -108,10 +108,7 @@ impl Engine {
         let (mut lapsed, mut is_unconfirmed) = (Vec::new(), false);
         for Support { claim, entry, reader, pins } in supports {
             let mut db = self.store.read().await?;
-            if workspaces::get(&mut db, &finding.workspace)
-                .await?
-                .is_none_or(|found| found.halt.is_some())
-            {
+            if workspaces::get(&mut db, &finding.workspace).await?.is_none_or(|found| found.halt.is_some()) {
                 is_unconfirmed = true;
                 break;
             }

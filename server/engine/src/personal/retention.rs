@@ -80,6 +80,10 @@ impl Engine {
         let mut after = (Timestamp::from_millis(0), 0);
         loop {
             let mut ledger = Ledger::open(self, workspace).await?;
+            // Holds that were placed since a backup are lost, until somebody places them again.
+            if ledger.halt.as_ref().is_some_and(|halt| halt.by.is_none()) {
+                return Ok(());
+            }
             let Retention { days, starts_at } = holds::retention(ledger.db(), workspace).await?;
             let Some(period) = days.filter(|_| starts_at <= Some(ledger.now)) else { return Ok(()) };
             let cutoff = ledger.now - Span::days(period.into());

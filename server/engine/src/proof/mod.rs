@@ -110,26 +110,25 @@ impl Engine {
         Ok(if follows(&mut db, workspace, head, last).await? { None } else { last })
     }
 
-    /// A checkpoint outside the database is what shows that the database was put back, so it is kept recent.
-    pub(crate) fn sign_soon(&self, workspace: &WorkspaceId) {
-        lock(&self.unsigned).insert(workspace.clone());
-    }
-
+    /// A checkpoint outside the database is what shows that the database was put back. So each server keeps a
+    /// recent one, whichever wrote the receipts.
     pub(crate) async fn sign_what_is_new(&self) -> Result<()> {
-        let unsigned = std::mem::take(&mut *lock(&self.unsigned));
-        let mut result = Ok(());
-        for workspace in unsigned.iter().filter(|_| self.signer.get().is_some()) {
-            match self.sign(workspace).await {
-                Ok(_) => {}
+        if self.signer.get().is_none() {
+            return Ok(());
+        }
+        let (sizes, mut result) = (workspaces::sizes(&mut *self.store.read().await?).await?, Ok(()));
+        for (workspace, size) in sizes {
+            if lock(&self.signed_sizes).get(&workspace) == Some(&size) {
+                continue;
+            }
+            let signed = match self.sign(&workspace).await {
                 Err(Error::Refused(_)) => {
                     tracing::error!(%workspace, "the receipts do not follow from the last signed checkpoint");
-                    result = result.and(self.face_restores().await);
+                    self.face_restores().await
                 }
-                Err(error) => {
-                    self.sign_soon(workspace);
-                    result = Err(error);
-                }
-            }
+                signed => signed.map(drop),
+            };
+            result = result.and(signed.map(|()| _ = lock(&self.signed_sizes).insert(workspace, size)));
         }
         result
     }

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use futures_util::TryStreamExt;
@@ -56,6 +56,12 @@ impl Partial {
 impl Backup {
     /// Copies the database as it stands at one moment. Servers carry on meanwhile.
     pub async fn take(database: &str, files: Files, to: &Path) -> Result<Self> {
+        if let Some(missing) = sqlite_file(database)?.filter(|file| !file.exists()) {
+            return Err(Error::File(std::io::Error::other(format!(
+                "there is no database at {}",
+                missing.display()
+            ))));
+        }
         let (store, partial) = (Store::connect(database).await?, Partial::beside(to)?);
         let mut source = store.pool.acquire().await?.detach();
         store.close().await;
@@ -69,6 +75,8 @@ impl Backup {
             Dialect::Postgres => {
                 source.execute("SET idle_in_transaction_session_timeout = 0").await?;
                 source.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
+                // An erasure must wait, since rows that this snapshot can see would stay on disk.
+                source.execute("LOCK vault IN ACCESS SHARE MODE").await?;
                 let version =
                     number(&mut source, "SELECT MAX(version) FROM _sqlx_migrations").await?.cast_signed();
                 let (migrations, mut copy) = (Dialect::Sqlite.migrations(), partial.connect().await?);
@@ -137,6 +145,11 @@ impl Backup {
         };
         let (mut db, files) =
             read.await.unwrap_or(None::<(AnyConnection, Files)>).ok_or(Error::NotABackup)?;
+        let is_plain =
+            |path: &String| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        if !files.keys().all(is_plain) {
+            return Err(Error::NotABackup);
+        }
         Dialect::Sqlite.migrations().run(&mut db).await?;
         // Sign-ins and links that were ended since would come back.
         db.execute("DROP TABLE backup_files; DELETE FROM sessions; DELETE FROM invitations").await?;
@@ -163,9 +176,7 @@ async fn replace_postgres(staged: &mut AnyConnection, database: &str, aside: &Pa
     let store = Store::connect(database).await?;
     let mut db = store.pool.acquire().await?.detach();
     store.close().await;
-    if presence::is_any_present(&mut db).await? {
-        return Err(Error::InUse);
-    }
+    presence::keep_servers_out(&mut db).await?;
     Dialect::Postgres.migrations().run(&mut db).await?;
     let has_earlier = number(&mut db, "SELECT COUNT(*) FROM workspaces").await? > 0;
     if has_earlier {

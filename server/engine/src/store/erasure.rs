@@ -67,13 +67,16 @@ impl Store {
     ///
     /// `secure_delete` zeroes the pages that SQLite frees, but moving rows between pages can leave copies behind.
     pub async fn scrub(&self) -> Result<()> {
-        if self.dialect == Dialect::Postgres {
-            let vacuum = AssertSqlSafe(format!("VACUUM FULL {}", PERSONAL_TABLES.join(", ")));
-            return Ok(sqlx::raw_sql(vacuum).execute(&self.pool).await.map(drop)?);
-        }
-        let (writer, mut db) = (self.writer(None), self.read().await?);
-        // Its temporary data is too large for memory, and a failure leaves a transaction open.
+        let mut db = self.read().await?;
+        // It gets settings of its own, and a failure leaves a transaction open.
         db.connection.close_on_drop();
+        if self.dialect == Dialect::Postgres {
+            // Every write would queue behind a wait for a backup.
+            sqlx::raw_sql("SET lock_timeout = '2s'").execute(&mut *db.connection).await?;
+            let vacuum = AssertSqlSafe(format!("VACUUM FULL {}", PERSONAL_TABLES.join(", ")));
+            return Ok(sqlx::raw_sql(vacuum).execute(&mut *db.connection).await.map(drop)?);
+        }
+        let writer = self.writer(None);
         for table in PERSONAL_TABLES {
             let rewrite = format!(
                 "PRAGMA temp_store = FILE; BEGIN IMMEDIATE; CREATE TABLE scrubbing AS SELECT * FROM {table};

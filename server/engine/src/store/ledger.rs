@@ -135,7 +135,6 @@ impl Ledger {
         if !self.receipts.is_empty() {
             self.engine.report(&self.receipts);
             self.engine.signals.announce(&self.receipts);
-            self.engine.sign_soon(&self.workspace);
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use sqlx::{
 
 use super::{
     Dialect, Store,
-    sql::{Arg, Sql, ToArg, args, sql},
+    sql::{Arg, Sql, ToArg, args},
 };
 use crate::{Error, Result, clock::random};
 
@@ -22,6 +22,7 @@ pub const LEASE: Duration = Duration::from_secs(5);
 const SERVERS: i32 = 0x6373_0001;
 const SIGNERS: i32 = 0x6373_0002;
 const LEADER: i32 = 0x6373_0003;
+const USERS: i32 = 0x6373_0004;
 const HOLDERS: &str = "SELECT CAST(objid AS BIGINT) FROM pg_locks WHERE locktype = 'advisory' AND granted
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) AND CAST(classid AS BIGINT) =";
 const CHANNEL: &str = "countersign";
@@ -67,9 +68,10 @@ impl Store {
     }
 }
 
-/// On PostgreSQL.
-pub(super) async fn is_any_present(db: &mut AnyConnection) -> Result<bool> {
-    Ok(sql(HOLDERS, args![]).then("?", args![i64::from(SERVERS)]).query().fetch_optional(db).await?.is_some())
+/// Keeps servers off a PostgreSQL database until the connection closes. One that starts meanwhile waits.
+pub(super) async fn keep_servers_out(db: &mut AnyConnection) -> Result<()> {
+    let lock = sqlx::query_scalar("SELECT pg_try_advisory_lock($1, 0)").bind(USERS);
+    if lock.fetch_one(db).await? { Ok(()) } else { Err(Error::InUse) }
 }
 
 /// Keeps other servers, and a restore, off a SQLite database.
@@ -117,6 +119,7 @@ impl Line {
         sqlx::raw_sql(AssertSqlSafe(settings)).execute(&mut listener).await?;
         let process: i32 = sqlx::query_scalar("SELECT pg_backend_pid()").fetch_one(&mut listener).await?;
         let mut line = Self { listener, process: process.cast_unsigned() };
+        line.hold(USERS, 0).await?;
         if let Some(key) = signer.map(positive) {
             line.hold(SIGNERS, key).await?;
             if line.holders(SIGNERS).await?.iter().any(|other| *other != i64::from(key)) {

@@ -93,6 +93,12 @@ pub async fn all(db: &mut Db) -> Result<Vec<WorkspaceId>> {
     sql("SELECT id FROM workspaces ORDER BY id", args![]).all(db, |row| row.text()).await
 }
 
+pub async fn sizes(db: &mut Db) -> Result<Vec<(WorkspaceId, u64)>> {
+    sql("SELECT id, last_receipt FROM workspaces", args![])
+        .all(db, |row| Ok((row.text()?, row.number()?)))
+        .await
+}
+
 pub async fn of_person(db: &mut Db, person: &PersonId) -> Result<Vec<WorkspaceView>> {
     sql("SELECT w.id, w.name FROM members m JOIN workspaces w ON w.id = m.workspace WHERE m.person = $1 ORDER BY w.id", args![person])
         .all(db, |row| Ok(WorkspaceView { id: row.text()?, name: row.text()? }))
