@@ -19,6 +19,7 @@ mod faults;
 mod findings;
 mod findings_in_plans;
 mod findings_privacy;
+mod formats;
 mod inbox;
 mod limits;
 mod main_path;
