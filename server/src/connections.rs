@@ -42,6 +42,7 @@ impl Door {
     /// Returns once `closing` is cancelled and every connection has ended. Dropping it cuts them off.
     pub async fn serve(self, mut listener: TcpListener) {
         let (mut served, mut turned_away) = (JoinSet::new(), JoinSet::new());
+        let mut warned_at: Option<std::time::Instant> = None;
         loop {
             tokio::select! {
                 biased;
@@ -53,6 +54,10 @@ impl Door {
                     if served.len() < self.most {
                         served.spawn(converse(socket, peer, self.router.clone(), self.closing.clone()));
                     } else if turned_away.len() < MOST_TURNED_AWAY {
+                        if warned_at.is_none_or(|at| at.elapsed().as_secs() >= 60) {
+                            warned_at = Some(std::time::Instant::now());
+                            tracing::warn!(%peer, "`limits.connections` is reached, so new connections are refused");
+                        }
                         turned_away.spawn(turn_away(socket));
                     }
                 }

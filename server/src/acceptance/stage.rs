@@ -68,7 +68,7 @@ impl Blank {
         let demo = start(folder.path(), &Arc::default()).await?;
         let mut people = BTreeMap::new();
         for (part, sign_in) in &demo.access.people {
-            let person = demo.engine.check_password(&sign_in.email, &sign_in.password, "").await?;
+            let person = demo.engine.check_password(&sign_in.email, &sign_in.password, "").await?.person;
             people.insert(part.clone(), demo.engine.person(&person, &demo.access.workspace).await?);
         }
         demo.stop().await;

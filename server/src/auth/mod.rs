@@ -7,7 +7,7 @@ mod store;
 
 pub use client::Client;
 use contract::{ids::PersonId, view::SignInMethod};
-use engine::{Error, Result};
+use engine::{Error, Proven, Result};
 pub use oidc::Provider;
 use tower_sessions::{
     Expiry, Session, SessionManagerLayer,
@@ -19,6 +19,7 @@ use crate::state::AppState;
 /// From signing in, however active the person is.
 const SIGN_IN_LASTS: Duration = Duration::hours(24);
 const PERSON: &str = "person";
+const PROVEN: &str = "proven";
 const ARRIVAL: &str = "arrival";
 const UNAVAILABLE: Error = Error::Internal("the sign-in could not be read or stored");
 
@@ -48,22 +49,16 @@ pub async fn sign_in(
     password: &str,
 ) -> Result<PersonId> {
     let checked = state.engine.check_password(email, password, &client.network()).await;
-    let person =
+    let proven =
         checked.inspect_err(|_| tracing::info!(address = %client.address, "a sign-in was refused"))?;
-    begin(session, &person, client, SignInMethod::Password).await.map(|()| person)
+    begin(session, &proven, client, SignInMethod::Password).await.map(|()| proven.person)
 }
 
-/// For a person who has just shown who they are.
-pub async fn begin(
-    session: &Session,
-    person: &PersonId,
-    client: &Client,
-    method: SignInMethod,
-) -> Result<()> {
+pub async fn begin(session: &Session, proven: &Proven, client: &Client, method: SignInMethod) -> Result<()> {
     session.cycle_id().await.map_err(|_| UNAVAILABLE)?;
-    session.insert(PERSON, person).await.map_err(|_| UNAVAILABLE)?;
+    session.insert(PROVEN, proven).await.map_err(|_| UNAVAILABLE)?;
     session.insert(ARRIVAL, client.arrival(method)).await.map_err(|_| UNAVAILABLE)?;
-    tracing::info!(%person, %method, address = %client.address, "signed in");
+    tracing::info!(person = %proven.person, %method, address = %client.address, "signed in");
     Ok(())
 }
 

@@ -92,7 +92,7 @@ impl Resumed {
         let handshake = Handshake(&self.secret);
         let identity =
             provider(state)?.identify(&handshake, back, state.engine.now()).await.map_err(failed)?;
-        let person = state.engine.recognise(&identity, &client.network()).await?;
-        begin(session, &person, client, SignInMethod::SingleSignOn).await
+        let proven = state.engine.recognise(&identity, &client.network()).await?;
+        begin(session, &proven, client, SignInMethod::SingleSignOn).await
     }
 }

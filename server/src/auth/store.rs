@@ -11,7 +11,7 @@ use tower_sessions::{
     session_store::{Error, Result},
 };
 
-use super::{ARRIVAL, PERSON, SIGN_IN_LASTS};
+use super::{ARRIVAL, PERSON, PROVEN, SIGN_IN_LASTS};
 
 #[derive(Clone)]
 pub struct Sessions(pub Engine);
@@ -33,9 +33,9 @@ fn field<T: DeserializeOwned>(record: &Record, name: &str) -> Result<T> {
 #[async_trait]
 impl SessionStore for Sessions {
     async fn create(&self, record: &mut Record) -> Result<()> {
-        let (person, arrival) = (field(record, PERSON)?, field(record, ARRIVAL)?);
+        let (proven, arrival) = (field(record, PROVEN)?, field(record, ARRIVAL)?);
         let lasts = Span::seconds(SIGN_IN_LASTS.whole_seconds());
-        self.0.create_session(&record.id.to_string(), &person, &arrival, lasts).await.map_err(failed)
+        self.0.create_session(&record.id.to_string(), &proven, &arrival, lasts).await.map_err(failed)
     }
 
     /// Signing in always takes a new id, which leads to `create`.

@@ -106,8 +106,9 @@ fn check(config: &Config, location: &Location, installation: &Installation) -> R
     safety::check_network(config)?;
     let file = location.config_file();
     let holds_password = config.database.as_ref().is_some_and(|url| {
-        Url::parse(url).is_ok_and(|url| url.password().is_some())
-            && std::fs::read_to_string(&file).is_ok_and(|text| text.contains(url))
+        Url::parse(url).is_ok_and(|url| {
+            url.password().is_some() || url.query_pairs().any(|(name, _)| name == "password")
+        }) && std::fs::read_to_string(&file).is_ok_and(|text| text.contains(url))
     });
     safety::check_files(installation, holds_password.then_some(&file))?;
     let is_public = config.public_url.as_ref().is_some_and(|url| url.0.scheme() == "https");

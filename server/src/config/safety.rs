@@ -43,7 +43,7 @@ fn check_database(url: &str) -> Result<()> {
     let is_local = is_socket || Url::parse(&format!("http://{host}")).is_ok_and(|host| is_loopback(&host));
     let mode = option(["sslmode", "ssl-mode"]);
     ensure!(
-        is_local || mode.is_some_and(|mode| !matches!(&*mode, "allow" | "prefer")),
+        is_local || mode.is_some_and(|mode| !matches!(&*mode.to_ascii_lowercase(), "allow" | "prefer")),
         "the vault could cross the network unencrypted; add sslmode=verify-full to `database`, or sslmode=disable if \
          that network is private"
     );

@@ -109,7 +109,7 @@ impl Demo {
         let mut people = People::new();
         for part in ["owner", "second_owner", "manager"] {
             let sign_in = self.access.people.get(part).ok_or(BROKEN)?;
-            let person = self.engine.check_password(&sign_in.email, &sign_in.password, "demo").await?;
+            let person = self.engine.check_password(&sign_in.email, &sign_in.password, "demo").await?.person;
             people.insert(part, self.engine.person(&person, &self.access.workspace).await?);
         }
         if with_history {

@@ -67,8 +67,17 @@ pub async fn submit(
     })
 }
 
-pub async fn to_provider(State(state): State<AppState>, client: Client, Query(query): Query) -> Response {
+pub async fn to_provider(
+    State(state): State<AppState>,
+    client: Client,
+    headers: HeaderMap,
+    Query(query): Query,
+) -> Response {
     let next = within_site(query.text("next"));
+    // Another site's images could use up an office's attempts.
+    if headers.get("sec-fetch-dest").is_some_and(|destination| destination != "document") {
+        return form_page(&state, next, "", None);
+    }
     match single_sign_on::depart(&state, &client, next).await {
         Ok((address, cookie)) => {
             ([(header::SET_COOKIE, cookie)], see_other(address.as_str())).into_response()

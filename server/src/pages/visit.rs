@@ -62,7 +62,9 @@ impl IntoResponse for Failure {
 pub fn page(problem: Option<&Problem>, html: String) -> Response {
     let status = problem.and_then(|problem| StatusCode::from_u16(problem.code.status()).ok());
     let code = problem.map(|problem| Extension(problem.code));
-    (status.unwrap_or(StatusCode::OK), code, Html(html)).into_response()
+    let wait = problem.and_then(|problem| problem.retry_after_seconds);
+    let wait = wait.map(|seconds| [(axum::http::header::RETRY_AFTER, seconds.to_string())]);
+    (status.unwrap_or(StatusCode::OK), code, wait, Html(html)).into_response()
 }
 
 pub fn see_other(address: &str) -> Response {

@@ -2,12 +2,12 @@
 
 use std::io::IsTerminal;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use contract::{
     receipt::{Event, Receipt},
     trace::TraceId,
 };
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 
 use crate::config::LogFormat;
 
@@ -16,8 +16,15 @@ pub const USUAL: &str = "warn,countersign=info";
 pub const QUIET: &str = "warn,countersign=info,countersign::auth=warn,countersign::telemetry=warn";
 
 pub fn start(filter: &str, format: LogFormat) -> Result<()> {
-    let filter = EnvFilter::try_new(filter)
-        .context("`log` is not a filter; write a level such as `debug`, or `warn,countersign=info`")?
+    const NO_FILTER: &str =
+        "`log` is not a filter; write a level such as `warn` or `debug`, or `warn,countersign=info`";
+    // Any other bare word would be taken for a module's name, and silence everything else.
+    let is_level = |part: &str| !part.is_empty() && part.parse::<LevelFilter>().is_ok();
+    ensure!(filter.split(',').all(|part| part.contains('=') || is_level(part.trim())), NO_FILTER);
+    let filter = EnvFilter::try_new(format!("error,{filter}"))
+        .context(NO_FILTER)?
+        // It repeats a URL's unknown parameters, which may be a misspelt password.
+        .add_directive("sqlx_postgres::options=error".parse()?)
         // The MCP library logs whole messages, with their prose and their credentials.
         .add_directive("rmcp=off".parse()?)
         // It calls every cookie of an ended sign-in suspicious.

@@ -161,7 +161,8 @@ async fn every_command_follows_the_file_of_settings() {
     let settings = std::fs::read_to_string(&file)
         .unwrap()
         .replace("#listen = \"127.0.0.1:3000\"", &format!("listen = '127.0.0.1:0'\ndatabase = '{database}'"))
-        .replace("#sign_in_failures = 5", "sign_in_failures = 9");
+        .replace("#sign_in_failures = 5", "sign_in_failures = 9")
+        .replace("#[", "[");
     std::fs::write(&file, settings.replace("#issuer", "issuer")).unwrap();
     assert!(run(here, "serve").1.contains("needs both `issuer` and `client_id`"));
     std::fs::write(&file, settings.replace("#issuer", "issuer").replace("#client_id", "client_id")).unwrap();

@@ -165,3 +165,34 @@ async fn a_marker_in_the_authors_reasoning_reaches_the_critic_by_no_route() {
     assert!(paths.len() > 100 && heard.contains("enrolled nobody"));
     assert!(!heard.contains(MARKER) && !heard.contains("win-back"));
 }
+
+#[tokio::test]
+async fn an_authors_own_predicate_escapes_no_agent_critic() {
+    let (world, critic) = World::with_critic().await;
+    let idle = report(&[], &[log_of("welcome").with("/expect", json!({"at_least": 1}))]);
+    let finding = world.agent.report(idle.clone()).await;
+    assert_eq!(critic.get("briefs").await.ok().each("/items", "finding"), [finding["id"].clone()]);
+    let revise = accept(&[workflow()]).with("/verdict", "revise").with("/must_change", json!([1]));
+    assert_eq!(critic.on_finding(&finding, "critiques", revise).await.ok()["label"], "hypothesis");
+    let again = idle.with("/claims/0/text", "the workflow “welcome” has enrolled nobody");
+    world.agent.on_finding(&finding, "revisions", again).await.refused(422, "invalid_value");
+}
+
+#[tokio::test]
+async fn a_read_that_could_never_show_an_entry_proves_no_absence() {
+    let (world, _) = World::with_critic().await;
+    for blind in [
+        nobody_enrolled().with("/input/record", ""),
+        nobody_enrolled().with("/input/record", "welcome\n"),
+        nobody_enrolled().with("/expect/where/records", "welcome"),
+        nobody_enrolled().with("/expect/distinct", "operation").with("/expect/at_most", 1),
+    ] {
+        world.agent.post("findings", report(&[], &[blind])).await.refused(422, "invalid_value");
+    }
+    let finding = world.agent.report(report(&[], &[nobody_enrolled()])).await;
+    assert_eq!(finding["label"], "verified");
+    let noise = vec![json!({"operation": "skip_contact", "records": ["welcome"]}); 50];
+    world.crm.post("/activity", json!(noise)).await.ok();
+    world.enrol_somebody().await;
+    assert_eq!(world.owner.finding(&finding).await["label"], "stale");
+}

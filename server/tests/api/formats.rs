@@ -2,7 +2,10 @@
 
 use std::{fs, io, path::Path};
 
-use crate::support::*;
+use crate::support::{
+    process::{Running, countersign, run},
+    *,
+};
 
 fn without_proofs(export: &str) -> Vec<Value> {
     export

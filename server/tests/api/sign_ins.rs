@@ -41,7 +41,9 @@ async fn deactivating_a_person_ends_their_sign_ins_and_streams_on_every_server()
     for stream in streams {
         assert!(stream.rest().await.is_empty());
     }
-    // Being let in again brings no sign-in back.
+    let old = json!(world.demo.access.people["owner"]);
+    world.anybody.post("/api/v1/session", old.clone()).await.refused(401, "unauthenticated");
+    // Being let in again brings no sign-in back, and no password.
     let password = "a long enough password";
     let again = engine::NewPerson {
         email: "owner@acme.example",
@@ -51,6 +53,22 @@ async fn deactivating_a_person_ends_their_sign_ins_and_streams_on_every_server()
     };
     world.demo.engine.add_person(Operator(&world.demo.access.workspace), again).await.unwrap();
     world.owner.at(&url).get("plans").await.refused(401, "unauthenticated");
+    world.anybody.post("/api/v1/session", old).await.refused(401, "unauthenticated");
+}
+
+#[tokio::test]
+async fn a_reset_overtakes_a_sign_in_that_is_under_way() {
+    let world = World::new().await;
+    let (engine, owner) = (&world.demo.engine, &world.demo.access.people["owner"]);
+    let arrival = serde_json::from_value(world.owner.get(SESSIONS).await.ok()["items"][0].clone()).unwrap();
+    let proven = engine.check_password(&owner.email, &owner.password, "").await.unwrap();
+    let signs_in = async |id: &str| {
+        engine.create_session(id, &proven, &arrival, "1h".parse().unwrap()).await.unwrap();
+        engine.load_session(id).await.unwrap().is_some()
+    };
+    assert!(signs_in("before").await);
+    engine.set_password(&world.demo.access.workspace, &owner.email, "another long password").await.unwrap();
+    assert!(!signs_in("after").await);
 }
 
 #[tokio::test]
@@ -91,7 +109,7 @@ async fn an_address_finds_a_person_once_and_then_the_subject_does() {
     let who = async |subject: &str, email: Option<&str>| {
         let (issuer, email) = ("https://id.example".into(), email.map(Into::into));
         let found = engine.recognise(&Identity { issuer, subject: subject.into(), email }, "").await;
-        found.map_err(|error| error.problem().detail.clone())
+        found.map(|proven| proven.person).map_err(|error| error.problem().detail.clone())
     };
     assert!(who("1", None).await.unwrap_err().contains("no verified email"));
     assert!(who("1", Some("stranger@acme.example")).await.unwrap_err().contains("no access"));

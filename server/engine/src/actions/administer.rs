@@ -123,7 +123,12 @@ impl Engine {
         check_new_password(new.password)?;
         let hash = self.passwords.hash(new.password.to_owned()).await?;
         let mut desk = self.open_as(by).await?;
-        let (id, is_new) = desk.person_at(&email, new.name, &hash).await?;
+        let (id, mut is_new) = desk.person_at(&email, new.name, &hash).await?;
+        // Somebody who had left does not get their old password back.
+        if !is_new && workspaces::of_person(desk.ledger.db(), &id).await?.is_empty() {
+            people::set_password(desk.ledger.db(), &id, &hash).await?;
+            is_new = true;
+        }
         desk.set_role(&id, Some(new.role)).await?;
         desk.finish().await.map(|()| (id, is_new))
     }

@@ -10,13 +10,22 @@ use contract::{
     vocabulary::Role,
 };
 
-use super::administer::{Desk, check_new_password, email_address, new_secret};
+use super::{
+    Proven,
+    administer::{Desk, check_new_password, email_address, new_secret},
+};
 use crate::{
     Caller, Engine, Result,
     store::{Ledger, invitations, people, sessions, workspaces},
 };
 
 const LINK_LASTS: Span = Span::days(3);
+
+/// What lets somebody choose a password.
+enum Warrant {
+    Link(Digest),
+    Password(Proven),
+}
 
 fn no_longer_works() -> Problem {
     Code::NoSuchResource.because("This link has been used, or has run out.", "Ask an admin for a new one.")
@@ -84,11 +93,11 @@ impl Engine {
         Ok(people::named(&mut db, [&person]).await?.pop().ok_or_else(no_longer_works)?)
     }
 
-    pub async fn accept_invitation(&self, token: &str, password: &str) -> Result<()> {
+    pub async fn accept_invitation(&self, token: &str, password: &str) -> Result<Proven> {
         let token = Digest::of(token);
         let found = invitations::find(&mut *self.store.read().await?, token, self.now()).await?;
         let (person, workspace) = found.ok_or_else(no_longer_works)?;
-        self.choose_password(&workspace, &person, password, Some(token)).await
+        self.choose_password(&workspace, &person, password, Warrant::Link(token)).await
     }
 
     /// It ends all the person's sign-ins. `address` is the client's, for throttling.
@@ -98,20 +107,23 @@ impl Engine {
         present: &str,
         new: &str,
         address: &str,
-    ) -> Result<()> {
+    ) -> Result<Proven> {
         let (person, _) = caller.person_who_may(Role::ALL, "have a password")?;
         let email =
             people::named(&mut *self.store.read().await?, [person]).await?.pop().map(|person| person.email);
-        self.check_password(&email.unwrap_or_default(), present, address).await.map_err(
-            |error| match error {
-                crate::Error::Refused(problem) if problem.code == Code::Unauthenticated => Code::InvalidValue
-                    .because("Your present password is wrong.", "Type it again.")
-                    .at("/present")
-                    .into(),
-                other => other,
-            },
-        )?;
-        self.choose_password(&caller.workspace, person, new, None).await
+        let proven =
+            self.check_password(&email.unwrap_or_default(), present, address).await.map_err(|error| {
+                match error {
+                    crate::Error::Refused(problem) if problem.code == Code::Unauthenticated => {
+                        Code::InvalidValue
+                            .because("Your present password is wrong.", "Type it again.")
+                            .at("/present")
+                            .into()
+                    }
+                    other => other,
+                }
+            })?;
+        self.choose_password(&caller.workspace, person, new, Warrant::Password(proven)).await
     }
 
     async fn choose_password(
@@ -119,20 +131,29 @@ impl Engine {
         workspace: &WorkspaceId,
         person: &PersonId,
         password: &str,
-        link: Option<Digest>,
-    ) -> Result<()> {
+        warrant: Warrant,
+    ) -> Result<Proven> {
         check_new_password(password)?;
         let hash = self.passwords.hash(password.to_owned()).await?;
         let mut ledger = Ledger::open(self, workspace).await?;
         let now = ledger.now;
-        if let Some(link) = link {
-            invitations::find(ledger.db(), link, now).await?.ok_or_else(no_longer_works)?;
+        match warrant {
+            Warrant::Link(link) => {
+                people::lock_password(ledger.db(), person).await?;
+                invitations::find(ledger.db(), link, now).await?.ok_or_else(no_longer_works)?;
+            }
+            Warrant::Password(proven) if proven.still_holds(ledger.db()).await? => {}
+            Warrant::Password(_) => {
+                return Err(Code::Unauthenticated
+                    .because("Your password has just been reset.", "Ask your admin.")
+                    .into());
+            }
         }
         let role = people::role(ledger.db(), workspace, person).await?.ok_or_else(no_longer_works)?;
         invitations::void(ledger.db(), person, None).await?;
         people::set_password(ledger.db(), person, &hash).await?;
         sessions::end_all_of(ledger.db(), person).await?;
         ledger.record(Event::PasswordChosen, Actor::Person { id: person.clone(), role }, About::default());
-        ledger.commit().await
+        ledger.commit().await.map(|()| Proven::new(person.clone(), &hash))
     }
 }

@@ -8,18 +8,22 @@ use contract::{
     view::{Arrival, SignInView},
 };
 
+use super::Proven;
 use crate::{Engine, Result, store::sessions};
 
 impl Engine {
+    /// If the proof no longer holds, the cookie opens nothing.
     pub async fn create_session(
         &self,
         id: &str,
-        person: &PersonId,
+        proven: &Proven,
         arrival: &Arrival,
         lasts: Span,
     ) -> Result<()> {
         let (mut tx, now) = (self.store.write().await?, self.now());
-        sessions::create(&mut tx, Digest::of(id), person, arrival, [now, now + lasts]).await?;
+        if proven.still_holds(&mut tx).await? {
+            sessions::create(&mut tx, Digest::of(id), &proven.person, arrival, [now, now + lasts]).await?;
+        }
         tx.commit().await
     }
 

@@ -4,12 +4,12 @@ use std::num::NonZeroU32;
 
 use contract::{
     digest::Digest,
-    ids::PersonId,
     problem::Code,
     time::{Span, Timestamp},
 };
 use serde_json::json;
 
+use super::Proven;
 use crate::{
     Engine, Result,
     store::{Db, people, sessions},
@@ -42,7 +42,7 @@ pub(super) async fn count_attempt(
 
 impl Engine {
     /// `address` is the client's network address, for throttling.
-    pub async fn check_password(&self, email: &str, password: &str, address: &str) -> Result<PersonId> {
+    pub async fn check_password(&self, email: &str, password: &str, address: &str) -> Result<Proven> {
         let email = normal_email(email).unwrap_or_default();
         let counters = [json!([email, address]), json!([email, null]), json!([null, address])]
             .map(|counter| Digest::of_json(&counter));
@@ -60,17 +60,21 @@ impl Engine {
         let (person, hash) = people::by_email(&mut tx, &email).await?.unzip();
         tx.commit().await?;
 
+        let proven = person.zip(hash.as_deref()).map(|(person, hash)| Proven::new(person, hash));
         let is_right =
             password.len() <= MAX_PASSWORD_BYTES && self.passwords.matches(password.to_owned(), hash).await?;
         let wrong = || {
             Code::Unauthenticated
                 .because("The email address or the password is wrong.", "Check both, and try again.")
         };
-        let person = person.filter(|_| is_right).ok_or_else(wrong)?;
+        let proven = proven.filter(|_| is_right).ok_or_else(wrong)?;
         let mut tx = self.store.write().await?;
+        if !proven.still_holds(&mut tx).await? {
+            return Err(wrong().into());
+        }
         for counter in counters {
             sessions::uncount_attempt(&mut tx, counter).await?;
         }
-        tx.commit().await.map(|()| person)
+        tx.commit().await.map(|()| proven)
     }
 }

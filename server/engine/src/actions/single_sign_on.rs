@@ -78,16 +78,17 @@ impl Engine {
     }
 
     /// Nobody is created, and no role is given: that is for admins.
-    pub async fn recognise(&self, identity: &Identity, address: &str) -> Result<PersonId> {
+    pub async fn recognise(&self, identity: &Identity, address: &str) -> Result<super::Proven> {
         let mut tx = self.store.write().await?;
         let person = match people::by_identity(&mut tx, &identity.issuer, &identity.subject).await? {
             Some(person) => person,
             None => link(&mut tx, identity).await?,
         };
+        let password = people::lock_password(&mut tx, &person).await?;
         if workspaces::of_person(&mut tx, &person).await?.is_empty() {
             return Err(not_invited().into());
         }
         sessions::uncount_attempt(&mut tx, counter(address)).await?;
-        tx.commit().await.map(|()| person)
+        tx.commit().await.map(|()| super::Proven::new(person, &password))
     }
 }

@@ -20,7 +20,7 @@ use super::{
     trial::recent_plans,
 };
 use crate::{
-    Caller, Engine, Result,
+    Caller, Catalog, Engine, Result,
     caller::Who,
     seal::Names,
     store::{Db, Ledger, agents, candidates, people, workspaces},
@@ -36,24 +36,28 @@ fn not_shareable(what: &str) -> Problem {
 }
 
 /// The first value in a rule's logic that is neither an operation nor a word that every workspace has.
-fn particular(logic: &Value) -> Option<String> {
+fn particular(logic: &Value, catalog: &Catalog) -> Option<String> {
     let is_common = |word: &str| {
         word.parse::<EffectClass>().is_ok()
             || word.parse::<Recovery>().is_ok()
             || word.parse::<FindingLabel>().is_ok()
     };
     match logic {
-        Value::Array(items) => items.iter().find_map(particular),
+        Value::Array(items) => items.iter().find_map(|item| particular(item, catalog)),
         Value::Object(node) => {
             match (node.get("type").and_then(Value::as_str), node.get("id"), node.get("Value")) {
-                (Some("Action" | "Operation"), Some(_), _) => None,
+                (Some("Action"), Some(_), _) => None,
+                (Some("Operation"), Some(Value::String(id)), _) if catalog.operation(id).is_some() => None,
                 (Some(_), Some(Value::String(id)), _) => Some(quote(id)),
                 (.., Some(Value::String(word))) => (!is_common(word)).then(|| quote(word)),
                 _ if node.contains_key("like") => Some("a pattern".to_owned()),
+                _ if node.contains_key("has") || node.contains_key("Record") => {
+                    Some("a name of its own".to_owned())
+                }
                 _ => node
                     .iter()
                     .filter(|(key, _)| *key != "annotations")
-                    .find_map(|(_, part)| particular(part)),
+                    .find_map(|(_, part)| particular(part, catalog)),
             }
         }
         _ => None,
@@ -94,7 +98,7 @@ impl Engine {
             candidate.require(&ledger.setup.policy, &[CandidateState::Published])?;
             let texts = texts(&candidate.rule, &candidate.cases);
             refuse_secrets(&ledger.setup.catalog, &texts)?;
-            candidate.refuse_particulars(&texts, &names)?;
+            candidate.refuse_particulars(&ledger.setup.catalog, &texts, &names)?;
         }
         if candidate.shared_at.is_some() != is_shared {
             candidate.shared_at = is_shared.then_some(ledger.now);
@@ -134,7 +138,12 @@ impl Engine {
 
 impl Candidate {
     /// Logic is held to a list of what is allowed. Prose can only be searched for the names that are known.
-    fn refuse_particulars(&self, texts: &[String], names: &[String]) -> Result<(), Problem> {
+    fn refuse_particulars(
+        &self,
+        catalog: &Catalog,
+        texts: &[String],
+        names: &[String],
+    ) -> Result<(), Problem> {
         let logic = self.rule.structure().ok_or_else(|| not_shareable("something that cannot be checked"))?;
         let in_cases = self.cases.iter().find_map(|case| {
             let listed = ["subjects", "hosts"].into_iter().filter_map(|fact| case.facts.get(fact));
@@ -147,7 +156,7 @@ impl Candidate {
         let prose = spaced(&texts.join(" "));
         let named =
             names.iter().find(|name| name.trim().len() >= SHORTEST_NAME && prose.contains(&spaced(name)));
-        particular(&logic)
+        particular(&logic, catalog)
             .or(in_cases)
             .or(named.map(|name| quote(name)))
             .map_or(Ok(()), |what| Err(not_shareable(&what)))

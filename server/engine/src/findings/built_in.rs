@@ -54,7 +54,7 @@ impl Engine {
         }
         let seen =
             Finding::load(&mut *self.store.read().await?, &caller.workspace, caller.scope(), id).await?;
-        let (seen, _) = self.recheck(seen).await?;
+        let (seen, is_unconfirmed) = self.recheck(seen).await?;
         if !seen.can_be_rederived() {
             let detail = "The built-in critic has nothing to re-derive here.";
             return Err(Code::WrongState
@@ -74,7 +74,7 @@ impl Engine {
             enter(&mut ledger, &mut finding, &author, (reads, sensitivity)).await?;
         }
         ledger.commit().await?;
-        self.finding_view(caller, &finding, false).await
+        Ok(FindingView { is_unconfirmed, ..self.finding_view(caller, &finding, false).await? })
     }
 }
 

@@ -48,6 +48,13 @@ pub(super) fn check(expected: &Expectation, entry: &OperationEntry, now: Timesta
     if at_most.is_some_and(|most| *at_least > Some(most)) {
         return invalid("No log could meet this.", "Make `at_least` no more than `at_most`.", "/at_least");
     }
+    if distinct.as_ref().is_some_and(|name| r#where.contains_key(name)) {
+        return invalid(
+            "`where` leaves this field only one value.",
+            "Leave out one of the two.",
+            "/distinct",
+        );
+    }
     if log.at.is_none() && since.or(*until).is_some() {
         return invalid("This log's entries have no time.", "Leave out `since` and `until`.", "");
     }
@@ -66,6 +73,15 @@ pub(super) fn check(expected: &Expectation, entry: &OperationEntry, now: Timesta
     })?;
     for (name, value) in r#where {
         is_among(name, known.as_deref(), "/where")?;
+        if schemas.and_then(|schemas| schemas.get(name)?.get("type")).is_some_and(|kind| kind == "array")
+            && !value.is_array()
+        {
+            return invalid(
+                "This field is a list.",
+                "Give the whole list.",
+                &json::pointer_to("/where", name),
+            );
+        }
         let words = schemas.and_then(|schemas| schemas.get(name)?.get("enum")?.as_array());
         if let Some(words) = words.filter(|words| !words.iter().any(|word| json::same(word, value))) {
             let fix = use_one_of(words.iter().map(|word| wording::value(word, None)));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use contract::{
     authority::Grant,
-    finding::{FindingLabel, Truth},
+    finding::{FindingLabel, Gap, Truth},
     gate::{OwnWrites, changed_fields},
     ids::{AgentId, WorkspaceId},
     stop::Cause,
@@ -82,9 +82,13 @@ impl Finding {
         };
         let volatile =
             match (pin.is_behaviour(), weigh(operation, grant, (&was.input, was.expect.as_ref()), &served)) {
+                (false, (_, Some(Truth::Fails))) if pin.truth != Some(Truth::Fails) => {
+                    return Repeat::Differs;
+                }
                 (false, _) => operation.entry.volatile(),
                 (true, (_, Some(Truth::Holds))) => return Repeat::Same,
-                (true, (_, Some(Truth::Fails))) => return Repeat::Differs,
+                // A log that has outgrown its read will never show it again.
+                (true, (_, Some(Truth::Fails)) | (Some(Gap::Capped), _)) => return Repeat::Differs,
                 (true, (_, Some(Truth::Unknown)) | (Some(_), None)) => return Repeat::CannotTell,
                 // Nothing says which entries mattered, so any new one may.
                 (true, (None, None)) => BTreeSet::new(),

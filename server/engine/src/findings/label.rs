@@ -52,8 +52,13 @@ impl Claim {
             (Hypothesis, "A critic asks for a change, though no action log contradicts it.")
         } else if any(&Review::confirms) && self.has_moved_on {
             (Stale, "It was confirmed, but the configuration behind it has changed since.")
-        } else if any(&|review| review.still_confirms(now)) {
+        } else if any(&|review| review.critic.is_some() && review.still_confirms(now)) {
             (Verified, "A critic confirmed it from what the system did.")
+        } else if any(&|review| review.still_confirms(now)) {
+            (
+                Verified,
+                "The log bears out the checks that its author chose. See that they say what the claim says.",
+            )
         } else if any(&|review| review.confirms() && review.has_lapsed) {
             (Stale, "It was confirmed, but the evidence is no longer as it was.")
         } else if any(&Review::confirms) {
@@ -103,8 +108,10 @@ impl Finding {
             || self.round.claims.iter().any(|claim| claim.has_moved_on)
     }
 
+    /// Only an agent can tell whether a predicate says what its claim does.
     pub fn awaits_critic(&self) -> bool {
-        self.label != Verified && !self.is_closed_to_critics()
+        let is_seen = |claim: &Claim| claim.reviews.iter().any(|review| review.critic.is_some());
+        !self.is_closed_to_critics() && (self.label != Verified || !self.round.claims.iter().all(is_seen))
     }
 
     /// While it is verified: when its first claim goes stale by age.

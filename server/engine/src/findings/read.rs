@@ -182,7 +182,10 @@ impl Witness {
         let (input, log) = (&call.arguments.values, operation.entry.log.as_ref());
         let (gap, truth) = weigh(operation, resolver.grant, (input, probe.expect.as_ref()), &served);
         let records = || call.records.iter().map(|(_, record)| record);
-        let narrowed_to = log.and_then(|log| RecordId::from_json(input.get(log.record.as_ref()?)?));
+        let named = log.and_then(|log| input.get(log.record.as_ref()?)).filter(|value| !value.is_null());
+        let no_id =
+            || step.blame(Code::InvalidValue.because("This is no record's id.", "Check it."), "/input");
+        let narrowed_to = named.map(|value| RecordId::from_json(value).ok_or_else(no_id)).transpose()?;
         let is_empty = log.is_some_and(|log| served.output.get(&log.entries) == Some(&json!([])));
         if let Some(id) =
             narrowed_to.as_ref().filter(|_| is_empty && gap.is_none() && call.records.is_empty())

@@ -14,7 +14,7 @@ use contract::{
 use serde_json::json;
 
 use super::{
-    Claim, Finding, Part, Round, built_in,
+    Claim, Finding, Part, Review, Round, built_in,
     entry::Entry,
     read::{Performed, Wanted, Witness},
 };
@@ -24,7 +24,6 @@ use crate::{
     catalog::System,
     clock::random,
     store::{Db, Ledger, findings},
-    wording::excerpt,
 };
 
 const MAX_ROUNDS: u32 = 10;
@@ -124,7 +123,7 @@ impl Engine {
         report.check()?;
         let seen =
             Finding::load(&mut *self.store.read().await?, &caller.workspace, caller.scope(), id).await?;
-        let (seen, _) = self.recheck(seen).await?;
+        let (seen, is_unconfirmed) = self.recheck(seen).await?;
         let is_repeat = |finding: &Finding| {
             finding.latest_report == Some(fingerprint(&witness, report))
                 && finding
@@ -134,7 +133,7 @@ impl Engine {
                     .all(|claim| claim.standing(self.now()).0 != FindingLabel::Stale)
         };
         if is_repeat(&seen) {
-            return self.finding_view(caller, &seen, false).await;
+            return Ok(FindingView { is_unconfirmed, ..self.finding_view(caller, &seen, false).await? });
         }
         let examined = self.examine(&witness, &seen.target, report).await?;
 
@@ -174,14 +173,20 @@ async fn check_revision(db: &mut Db, finding: &Finding, report: &Report) -> Resu
         let detail = format!("This finding has had {MAX_ROUNDS} rounds.");
         return Err(Code::LimitExceeded.because(detail, "Report what still stands as a new one.").into());
     }
-    let plain = |text: &str| excerpt(text, usize::MAX).to_lowercase();
+    let plain = |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
     for round in finding.earlier_rounds.iter().chain([&finding.round]) {
         let values = finding.values(db, &[Part::Claims.of(round.entry)]).await?;
         for (claim, text) in round.claims.iter().zip(Part::Claims.list::<String>(round.entry, &values)?) {
-            let is_refuted = claim.reviews.iter().any(|review| review.critic.is_some() && review.refutes());
-            let again = report.claims.iter().position(|new| is_refuted && plain(&new.text) == plain(&text));
+            let by_agent =
+                |is: fn(&Review) -> bool| claim.reviews.iter().any(|made| made.critic.is_some() && is(made));
+            // With predicates, the built-in critic would overrule the one that objected.
+            let again = report.claims.iter().position(|new| {
+                plain(&new.text) == plain(&text)
+                    && (by_agent(Review::refutes)
+                        || (by_agent(Review::objects) && !new.predicates.is_empty()))
+            });
             if let Some(index) = again {
-                let detail = format!("A critic refuted this claim in round {}.", round.number);
+                let detail = format!("A critic sent this claim back in round {}.", round.number);
                 let problem = Code::InvalidValue.because(detail, "Correct it, or leave it out.");
                 return Err(problem.at(format!("/claims/{index}/text")).into());
             }

@@ -25,6 +25,12 @@ pub async fn set_password(db: &mut Db, id: &PersonId, password_hash: &str) -> Re
         .map(drop)
 }
 
+/// Gives the password's hash, and keeps it from changing until the transaction ends.
+pub async fn lock_password(db: &mut Db, id: &PersonId) -> Result<String> {
+    let touch = "UPDATE people SET name = name WHERE id = $1 RETURNING password_hash";
+    Ok(sql(touch, args![id]).first(db, |row| row.text()).await?.unwrap_or_default())
+}
+
 /// A person's id and password hash.
 pub async fn by_email(db: &mut Db, email: &str) -> Result<Option<(PersonId, String)>> {
     sql("SELECT id, password_hash FROM people WHERE email = $1", args![email])

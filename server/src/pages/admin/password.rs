@@ -36,10 +36,13 @@ pub async fn join(
 ) -> Answer {
     let person = state.engine.invited(&token).await?;
     let chosen = async { state.engine.accept_invitation(&token, typed_twice(&form)?).await };
-    if let Err(problem) = chosen.await.map_err(engine::Error::problem) {
-        return Ok(page(Some(&problem), password::join(assets::BASE, &person, Some(&problem))));
-    }
-    auth::begin(&session, &person.id, &client, SignInMethod::Password).await?;
+    let proven = match chosen.await.map_err(engine::Error::problem) {
+        Ok(proven) => proven,
+        Err(problem) => {
+            return Ok(page(Some(&problem), password::join(assets::BASE, &person, Some(&problem))));
+        }
+    };
+    auth::begin(&session, &proven, &client, SignInMethod::Password).await?;
     Ok(see_other("/"))
 }
 
@@ -54,9 +57,10 @@ pub async fn change(visit: Visit, session: Session, client: Client, Form(form): 
             .change_password(&visit.caller, form.text("present"), typed_twice(&form)?, &client.network())
             .await
     };
-    if let Err(problem) = changed.await.map_err(engine::Error::problem) {
-        return Ok(page(Some(&problem), password::change(&visit.shell, Some(&problem))));
-    }
-    auth::begin(&session, &visit.shell.frame.person.id, &client, SignInMethod::Password).await?;
+    let proven = match changed.await.map_err(engine::Error::problem) {
+        Ok(proven) => proven,
+        Err(problem) => return Ok(page(Some(&problem), password::change(&visit.shell, Some(&problem)))),
+    };
+    auth::begin(&session, &proven, &client, SignInMethod::Password).await?;
     Ok(see_other(&visit.links().home()))
 }
