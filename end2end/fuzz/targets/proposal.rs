@@ -3,7 +3,7 @@
 
 use contract::{
     json,
-    proposal::{Action, Graph, Proposal, Reference, parse_document, parse_step},
+    proposal::{Action, Graph, Placeholder, Proposal, parse_document, parse_step},
 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!(json::canonical_value(&again), canonical);
     }
     _ = parse_step(&document, String::new());
-    _ = Reference::read(&document, "");
+    _ = Placeholder::read(&document, "");
     if let Ok(proposal) = Proposal::from_document(&document) {
         _ = Graph::of(&proposal.steps, |step| matches!(step.action, Action::Call { .. }));
     }
