@@ -2,12 +2,10 @@
 
 import argparse
 import json
-import os
-import signal
 import sys
 from pathlib import Path
 
-from harness import binary
+from harness import binary, command
 from harness.errors import NoAnswerError, SetupError
 
 from . import layout, peers, size, speed
@@ -25,8 +23,7 @@ MEASURES = {
 
 def main() -> int:
     arguments = _parse_arguments()
-    # Unwinding stops the servers, which the signal's default action would leave running.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    command.unwind_on_termination()
     try:
         program = binary.find("--workspace")
         if arguments.size:
@@ -87,12 +84,7 @@ def _parse_arguments() -> argparse.Namespace:
         default=binary.REPOSITORY.parent / "shared" / "peers",
         help="the peers' harness",
     )
-    parser.add_argument(
-        "--postgres",
-        metavar="URL",
-        default=os.environ.get("COUNTERSIGN_TEST_POSTGRES"),
-        help="a server on which databases may be created (default: $COUNTERSIGN_TEST_POSTGRES)",
-    )
+    command.add_postgres_option(parser)
     parser.add_argument(
         "--size",
         metavar="N",

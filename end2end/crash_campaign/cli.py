@@ -1,12 +1,10 @@
 """The `crash` command."""
 
 import argparse
-import os
-import signal
 import sys
 from contextlib import closing
 
-from harness import binary
+from harness import binary, command
 from harness.errors import NoAnswerError, SetupError
 
 from . import programme, report
@@ -15,8 +13,7 @@ from .waiting import StalledError
 
 def main() -> int:
     arguments = _parse_arguments()
-    # Unwinding stops the server, which the signal's default action would leave running.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    command.unwind_on_termination()
     targets = [arguments.target] if arguments.target else list(programme.TARGETS)
     results = []
     try:
@@ -47,12 +44,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--seed", default="1", help="chooses the plans and the points of the kills (default: 1)"
     )
-    parser.add_argument(
-        "--postgres",
-        metavar="URL",
-        default=os.environ.get("COUNTERSIGN_TEST_POSTGRES"),
-        help="a server on which databases may be created (default: $COUNTERSIGN_TEST_POSTGRES)",
-    )
+    command.add_postgres_option(parser)
     parser.add_argument(
         "--target", choices=programme.TARGETS, help="only this kind of target (default: both)"
     )

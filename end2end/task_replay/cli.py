@@ -1,14 +1,13 @@
 """The `replay` command."""
 
 import argparse
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 
-from harness import binary, installation, loopback, server
+from harness import binary, command, installation, loopback, server
 from harness.api import Caller
 from harness.errors import SetupError
 
@@ -29,8 +28,7 @@ def main() -> int:
     parser.add_argument("file", type=Path, help="a task file, as docs/replay.md describes")
     parser.add_argument("--stray", metavar="SEED", help="also try to leave each approved plan in three ways")
     arguments = parser.parse_args()
-    # Unwinding stops the server, which the signal's default action would leave running.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    command.unwind_on_termination()
     try:
         return _report(*_replay(tasks.load(arguments.file), arguments.stray))
     except SetupError as error:

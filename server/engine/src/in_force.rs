@@ -11,6 +11,13 @@ use crate::{
     store::{Db, Dialect, definitions, edits, workspaces},
 };
 
+#[derive(Clone)]
+pub struct InForce {
+    pub setup: Arc<Setup>,
+    /// Which of the admins' edits it includes.
+    edition: Option<Digest>,
+}
+
 impl Engine {
     /// Gives a workspace its catalog, policy and settings. Plans sealed under other versions stop at the gate.
     pub async fn configure(&self, workspace: &WorkspaceId, filed: Setup) -> Result<()> {
@@ -32,7 +39,7 @@ impl Engine {
 
     /// As this server last saw it. What the gate goes by is read under the workspace's lock.
     pub(crate) fn setup(&self, workspace: &WorkspaceId) -> Arc<Setup> {
-        lock(&self.setups).get(workspace).unwrap_or(&self.bare_setup).clone()
+        lock(&self.setups).get(workspace).map_or(&self.bare_setup, |known| &known.setup).clone()
     }
 
     pub(crate) fn filed_setup(&self, workspace: &WorkspaceId) -> Arc<Setup> {
@@ -45,17 +52,12 @@ impl Engine {
         workspace: &WorkspaceId,
         edition: Option<Digest>,
     ) -> Result<Arc<Setup>> {
-        {
-            let setups = lock(&self.setups);
-            match setups.get(workspace) {
-                None => return Ok(self.bare_setup.clone()),
-                Some(setup) if lock(&self.editions).get(workspace) == Some(&edition) => {
-                    return Ok(setup.clone());
-                }
-                Some(_) => {}
-            }
+        let known = lock(&self.setups).get(workspace).cloned();
+        match known {
+            None => Ok(self.bare_setup.clone()),
+            Some(known) if known.edition == edition => Ok(known.setup),
+            Some(_) => self.apply_edits(db, workspace).await,
         }
-        self.apply_edits(db, workspace).await
     }
 
     /// Before each request, since another server may have taken an admin's change.
@@ -75,9 +77,8 @@ impl Engine {
             Error::Internal("a workspace's stored rules are not valid")
         })?);
         self.remember_rulebook(&setup.policy);
-        let mut setups = lock(&self.setups);
-        lock(&self.editions).insert(workspace.clone(), edits.edition()?);
-        setups.insert(workspace.clone(), setup.clone());
+        let in_force = InForce { setup: setup.clone(), edition: edits.edition()? };
+        lock(&self.setups).insert(workspace.clone(), in_force);
         Ok(setup)
     }
 

@@ -89,9 +89,7 @@ pub struct Parts {
     observer: OnceLock<monitoring::Observer>,
     /// For a workspace that has not been configured.
     bare_setup: Arc<Setup>,
-    setups: Mutex<HashMap<WorkspaceId, Arc<Setup>>>,
-    /// Which edits each of those includes. It changes only under the lock of `setups`.
-    editions: Mutex<HashMap<WorkspaceId, Option<Digest>>>,
+    setups: Mutex<HashMap<WorkspaceId, in_force::InForce>>,
     /// As the operator's files have them, without admins' edits.
     filed_setups: Mutex<HashMap<WorkspaceId, Arc<Setup>>>,
     operations: Mutex<HashMap<Digest, Arc<OperationEntry>>>,
@@ -123,7 +121,6 @@ impl Engine {
             runner: Default::default(),
             cluster: Default::default(),
             signed_sizes: Mutex::default(),
-            editions: Mutex::default(),
             signer: OnceLock::new(),
             passwords: Default::default(),
             limiter: Default::default(),

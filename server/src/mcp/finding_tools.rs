@@ -17,6 +17,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::{
+    about::{About, split},
     plan_tools::{USUAL_PAGE, cursor, operation_of},
     replies::with_message,
     schema::schema_of,
@@ -54,21 +55,10 @@ struct List {
     after: Option<String>,
 }
 
-/// `T`'s fields and `finding`. serde cannot refuse unknown fields beside a flattened one, so only the schema is.
-#[derive(JsonSchema)]
-#[schemars(deny_unknown_fields, description = "")]
-#[expect(dead_code, reason = "only its schema is used")]
-struct WithFinding<T> {
-    #[schemars(flatten)]
-    finding: OfFinding,
-    #[schemars(flatten)]
-    rest: T,
-}
+type WithFinding<T> = About<OfFinding, T>;
 
-fn with_finding<T: DeserializeOwned>(mut arguments: Value) -> Result<(FindingId, T), Problem> {
-    let OfFinding { finding } = read_fields(&arguments, "")?;
-    arguments.as_object_mut().map(|fields| fields.shift_remove("finding"));
-    Ok((finding, read_fields(&arguments, "")?))
+fn with_finding<T: DeserializeOwned>(arguments: Value) -> Result<(FindingId, T), Problem> {
+    split(arguments, "finding").map(|(OfFinding { finding }, rest)| (finding, rest))
 }
 
 fn advised(finding: &FindingView) -> Value {

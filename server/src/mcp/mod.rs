@@ -1,5 +1,6 @@
 //! The MCP server at `/mcp`. It keeps no sessions: each request brings a token, and the token finds the workspace.
 
+mod about;
 mod finding_tools;
 mod operations;
 mod plan_tools;

@@ -11,10 +11,14 @@ use contract::{
 use engine::{AttemptRequest, Caller, Engine, PlanQuery, RequestContext, Selection};
 use rmcp::model::{Tool, ToolAnnotations};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::{operations, replies, schema::schema_of};
+use super::{
+    about::{About, split},
+    operations, replies,
+    schema::schema_of,
+};
 
 /// Well within the 60 seconds after which most clients give up.
 const LONGEST_WAIT: f64 = 25.0;
@@ -81,21 +85,10 @@ struct Cancel {
     reason: String,
 }
 
-/// `T`'s fields and `plan`. serde cannot refuse unknown fields beside a flattened one, so only the schema is.
-#[derive(JsonSchema)]
-#[schemars(deny_unknown_fields, description = "")]
-#[expect(dead_code, reason = "only its schema is used")]
-struct WithPlan<T> {
-    #[schemars(flatten)]
-    plan: OfPlan,
-    #[schemars(flatten)]
-    rest: T,
-}
+type WithPlan<T> = About<OfPlan, T>;
 
-fn with_plan<T: serde::de::DeserializeOwned>(mut arguments: Value) -> Result<(PlanId, T), Problem> {
-    let OfPlan { plan } = read_fields(&arguments, "")?;
-    arguments.as_object_mut().map(|fields| fields.shift_remove("plan"));
-    Ok((plan, read_fields(&arguments, "")?))
+fn with_plan<T: DeserializeOwned>(arguments: Value) -> Result<(PlanId, T), Problem> {
+    split(arguments, "plan").map(|(OfPlan { plan }, rest)| (plan, rest))
 }
 
 impl PlanTool {

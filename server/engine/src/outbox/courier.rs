@@ -49,8 +49,8 @@ fn pause_after(tries: u32, asked: Option<Span>) -> Result<Option<Span>> {
 impl Engine {
     /// Without outlets, this touches no database.
     pub(crate) fn send_due_letters(&self) {
-        for (workspace, setup) in lock(&self.setups).iter() {
-            for (name, route) in &setup.outlets.0 {
+        for (workspace, known) in lock(&self.setups).iter() {
+            for (name, route) in &known.setup.outlets.0 {
                 let Some(mut is_open) = route.is_open.clone().try_lock_owned().ok().filter(|open| **open)
                 else {
                     continue;

@@ -63,7 +63,7 @@ impl Engine {
         self.runner.tasks.close();
         self.runner.tasks.wait().await;
         let systems: Vec<_> =
-            lock(&self.setups).values().flat_map(|setup| setup.catalog.systems().to_vec()).collect();
+            lock(&self.setups).values().flat_map(|known| known.setup.catalog.systems().to_vec()).collect();
         futures_util::future::join_all(systems.iter().map(|system| system.writer.close())).await;
         if let Err(error) = self.sign_what_is_new().await {
             tracing::error!(%error, "could not sign a checkpoint");

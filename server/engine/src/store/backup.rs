@@ -62,10 +62,8 @@ impl Backup {
                 missing.display()
             ))));
         }
-        let (store, partial) = (Store::connect(database).await?, Partial::beside(to)?);
-        let mut source = store.pool.acquire().await?.detach();
-        store.close().await;
-        let mut copy = match store.dialect {
+        let (mut source, partial) = (connect_alone(database).await?, Partial::beside(to)?);
+        let mut copy = match Dialect::of(database) {
             Dialect::Sqlite => {
                 let path =
                     partial.0.path().to_str().ok_or(Error::Internal("the file's path is not UTF-8"))?;
@@ -167,15 +165,21 @@ impl Backup {
     }
 }
 
+/// With the store's settings, and without migrating.
+async fn connect_alone(database: &str) -> Result<AnyConnection> {
+    let store = Store::connect(database).await?;
+    let db = store.pool.acquire().await?.detach();
+    store.close().await;
+    Ok(db)
+}
+
 async fn number(db: &mut AnyConnection, select: &'static str) -> Result<u64> {
     Ok(sqlx::query_scalar::<_, i64>(select).fetch_one(db).await?.cast_unsigned())
 }
 
 /// In one transaction, so that a failure leaves the database as it was.
 async fn replace_postgres(staged: &mut AnyConnection, database: &str, aside: &Path) -> Result<bool> {
-    let store = Store::connect(database).await?;
-    let mut db = store.pool.acquire().await?.detach();
-    store.close().await;
+    let mut db = connect_alone(database).await?;
     presence::keep_servers_out(&mut db).await?;
     Dialect::Postgres.migrations().run(&mut db).await?;
     let has_earlier = number(&mut db, "SELECT COUNT(*) FROM workspaces").await? > 0;

@@ -102,18 +102,18 @@ impl Db {
         }
     }
 
-    pub(super) async fn flush(&mut self) -> sqlx::Result<()> {
+    async fn flush(&mut self) -> sqlx::Result<()> {
         match self.batch.as_mut().and_then(|batch| batch.queued.take()) {
             Some(queued) => self.fetch(queued).await.map(drop),
             None => Ok(()),
         }
     }
 
-    /// For statements without values, several of which may stand together.
-    pub(super) async fn command(&mut self, statements: &'static str) -> sqlx::Result<()> {
+    /// Makes the trip, for statements without values. Several may stand together.
+    pub(super) async fn send(&mut self, statements: &'static str) -> sqlx::Result<()> {
         self.batch.iter().try_for_each(Batch::check)?;
         match self.batch.as_ref().map(|batch| batch.dialect) {
-            Some(Dialect::Sqlite) => self.queue(sql(statements, Vec::new())).await,
+            Some(Dialect::Sqlite) => self.fetch(sql(statements, Vec::new())).await.map(drop),
             _ => sqlx::raw_sql(statements).execute(&mut *self.connection).await.map(drop),
         }
     }

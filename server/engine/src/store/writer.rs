@@ -115,7 +115,7 @@ async fn take_turns(
         Dialect::Sqlite => "BEGIN IMMEDIATE; SAVEPOINT job",
         Dialect::Postgres => "BEGIN; SAVEPOINT job",
     };
-    send(&mut *shared.lock().await, begin).await?;
+    shared.lock().await.send(begin).await?;
     let mut waiting = Vec::new();
     for request in requests {
         let (keep, kept) = oneshot::channel();
@@ -123,7 +123,7 @@ async fn take_turns(
         let (kept, mut db) = (kept.await, shared.lock().await);
         if let Ok(durable) = kept {
             // On PostgreSQL this also fails if the job ignored an error, where COMMIT would silently roll back.
-            match send(&mut db, "RELEASE job; SAVEPOINT job").await {
+            match db.send("RELEASE job; SAVEPOINT job").await {
                 Ok(()) => {
                     waiting.push(durable);
                     continue;
@@ -133,12 +133,7 @@ async fn take_turns(
         }
         db.discard_queued();
         // This fails if an error such as a full disk ended the whole transaction, which fails the batch.
-        send(&mut db, "ROLLBACK TO job").await?;
+        db.send("ROLLBACK TO job").await?;
     }
-    send(&mut *shared.lock().await, "COMMIT").await.map(|()| waiting)
-}
-
-async fn send(db: &mut Db, statements: &'static str) -> sqlx::Result<()> {
-    db.command(statements).await?;
-    db.flush().await
+    shared.lock().await.send("COMMIT").await.map(|()| waiting)
 }

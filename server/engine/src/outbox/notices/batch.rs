@@ -24,7 +24,7 @@ impl Engine {
     pub(crate) async fn batch_due_notices(&self) -> Result<()> {
         let notifying: Vec<WorkspaceId> = lock(&self.setups)
             .iter()
-            .filter(|(_, setup)| setup.outlets.notifies())
+            .filter(|(_, known)| known.setup.outlets.notifies())
             .map(|(id, _)| id.clone())
             .collect();
         for workspace in notifying {
