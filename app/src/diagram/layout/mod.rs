@@ -10,6 +10,7 @@ mod routes;
 mod rows;
 #[cfg(test)]
 mod tests;
+mod untangle;
 
 pub const STEP_WIDTH: f32 = 180.0;
 const ROW_GAP: f32 = 32.0;

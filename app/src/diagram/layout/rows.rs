@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{
     Area, Bundle, Item, Link, MARGIN_DOWN, ROW_GAP, STEP_WIDTH, column_x,
     columns::{self, Stack},
+    untangle,
 };
 
 const SWEEPS: usize = 4;
@@ -26,26 +27,26 @@ pub struct Rows {
 
 /// A stack, or a lane that links take through a column.
 #[derive(Default)]
-struct Block {
+pub struct Block {
     column: usize,
     y: f32,
     height: f32,
     is_lane: bool,
-    left: Vec<Tie>,
-    right: Vec<Tie>,
+    pub left: Vec<Tie>,
+    pub right: Vec<Tie>,
 }
 
 /// A height within a block.
 #[derive(Clone, Copy)]
-struct Port {
-    block: usize,
-    offset: f32,
+pub struct Port {
+    pub block: usize,
+    pub offset: f32,
 }
 
-struct Tie {
+pub struct Tie {
     offset: f32,
-    other: Port,
-    is_slack: bool,
+    pub other: Port,
+    pub is_slack: bool,
 }
 
 /// Neighbours in a column that touch.
@@ -59,6 +60,13 @@ struct Run {
 enum Side {
     Left,
     Right,
+}
+
+/// Whether blocks may pass each other.
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Free,
+    Kept,
 }
 
 pub fn arrange(items: &[Item], links: &[Link], bundles: &[Bundle], stacks: &[Stack]) -> Rows {
@@ -124,15 +132,24 @@ fn settle(blocks: &mut [Block], columns: usize) {
     for (index, block) in blocks.iter().enumerate() {
         columns[block.column].push(index);
     }
-    for _ in 0..SWEEPS {
-        columns.iter_mut().for_each(|column| align(column, Side::Left, blocks));
-        columns.iter_mut().rev().for_each(|column| align(column, Side::Right, blocks));
+    sweep(&mut columns, Order::Free, blocks);
+    let mut order = Order::Free;
+    if untangle::sift(&mut columns, blocks) {
+        order = Order::Kept;
+        sweep(&mut columns, order, blocks);
     }
     // The tallest column has the least room to give, so the others finish by lining up with it.
     let height = |column: &[usize]| column.iter().map(|block| blocks[*block].height).sum::<f32>() as u32;
     let tallest = (0..columns.len()).max_by_key(|column| height(&columns[*column])).unwrap_or(0);
-    columns.iter_mut().skip(tallest + 1).for_each(|column| align(column, Side::Left, blocks));
+    columns.iter_mut().skip(tallest + 1).for_each(|column| align(column, Side::Left, order, blocks));
     columns.iter().for_each(|column| straighten_lanes(column, blocks));
+}
+
+fn sweep(columns: &mut [Vec<usize>], order: Order, blocks: &mut [Block]) {
+    for _ in 0..SWEEPS {
+        columns.iter_mut().for_each(|column| align(column, Side::Left, order, blocks));
+        columns.iter_mut().rev().for_each(|column| align(column, Side::Right, order, blocks));
+    }
 }
 
 /// Keeps a lane at the height that it had in the last column, where nothing is in the way.
@@ -150,13 +167,15 @@ fn straighten_lanes(column: &[usize], blocks: &mut [Block]) {
     }
 }
 
-/// Sorts a column by where its neighbours on one side are, and moves it as near to them as there is room.
-fn align(column: &mut Vec<usize>, side: Side, blocks: &mut [Block]) {
+/// Moves a column as near to its neighbours on one side as there is room.
+fn align(column: &mut Vec<usize>, side: Side, order: Order, blocks: &mut [Block]) {
     let mut wishes: Vec<(usize, f32)> =
         column.iter().map(|&block| (block, wish(block, side, blocks))).collect();
     let middle = |(block, top): &(usize, f32)| top + blocks[*block].height / 2.0;
-    wishes.sort_by(|a, b| middle(a).total_cmp(&middle(b)));
-    *column = wishes.iter().map(|(block, _)| *block).collect();
+    if order == Order::Free {
+        wishes.sort_by(|a, b| middle(a).total_cmp(&middle(b)));
+        *column = wishes.iter().map(|(block, _)| *block).collect();
+    }
 
     // Blocks that would collide move as one run, to the mean of their wishes.
     let mut packed = Vec::new();

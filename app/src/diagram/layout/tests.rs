@@ -54,3 +54,19 @@ fn a_tangle_of_a_thousand_steps_has_no_overlap() {
 fn an_empty_draft_has_an_empty_drawing() {
     assert!(lay_out_checked(&[], &[]).areas.is_empty());
 }
+
+#[test]
+fn a_tangle_is_drawn_with_few_crossings() {
+    const ROWS: usize = 8;
+    let sources =
+        |step: usize| [step * 7919 % 1009, step * step / 3].map(|row| step - step % ROWS - ROWS + row % ROWS);
+    let pairs: Vec<_> =
+        (ROWS..6 * ROWS).flat_map(|step| sources(step).map(|source| (source, step))).collect();
+    let areas = lay_out_checked(&[Other; 6 * ROWS], &pairs).areas;
+    let cross = |&(a, b): &(usize, usize), &(c, d): &(usize, usize)| {
+        areas[a].x == areas[c].x && areas[a].y < areas[c].y && areas[b].y > areas[d].y
+    };
+    let crossings: usize =
+        pairs.iter().map(|one| pairs.iter().filter(|other| cross(one, other)).count()).sum();
+    assert!(crossings <= 64, "{crossings} crossings, where sorting by neighbours alone leaves 93");
+}
