@@ -139,8 +139,9 @@ identifier!(
 );
 
 impl PlanId {
-    pub fn from_random(bytes: [u8; 10]) -> Self {
-        Self(format!("pl_{}", hex::encode(bytes)).into())
+    /// It starts with the time, so that new plans' rows lie together in every index.
+    pub fn new(now: crate::time::Timestamp, random: [u8; 8]) -> Self {
+        Self(format!("pl_{:08x}{}", now.millis() / 1000, hex::encode(random)).into())
     }
 }
 

@@ -8,6 +8,11 @@ mod support;
 use std::fs;
 
 use countersign_contract::json::{self, FaultKind, LargeNumbers};
+use proptest::{
+    collection::vec,
+    prelude::*,
+    test_runner::{Config, RngSeed, TestRunner},
+};
 use serde_json::Value;
 
 fn canonical(text: &[u8]) -> Result<String, FaultKind> {
@@ -56,4 +61,30 @@ fn an_integer_that_would_be_rounded_is_refused() {
     for too_large in ["9007199254740992", "-9007199254740992", "18446744073709551615"] {
         assert_eq!(canonical(too_large.as_bytes()), Err(FaultKind::UnsafeInteger), "{too_large}");
     }
+}
+
+#[test]
+fn any_value_has_the_text_that_another_implementation_gives_it() {
+    // Keys on both sides of the surrogates, where UTF-16 order differs from UTF-8's.
+    let text = || "[a-c\"\\\\\x00-\x1f\x7fé\u{2028}\u{ff5e}\u{1f600}]{0,3}";
+    let leaf = prop_oneof![
+        any::<Option<bool>>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        any::<u64>().prop_map(Value::from),
+        any::<f64>().prop_map(Value::from),
+        text().prop_map(Value::from),
+    ];
+    let values = leaf.prop_recursive(4, 48, 6, move |inner| {
+        prop_oneof![
+            vec(inner.clone(), 0..6).prop_map(Value::from),
+            vec((text(), inner), 0..6).prop_map(Value::from_iter)
+        ]
+    });
+    let agrees = |value: Value| {
+        prop_assert_eq!(json::canonical_value(&value), serde_json_canonicalizer::to_string(&value).unwrap());
+        Ok(())
+    };
+    TestRunner::new(Config { rng_seed: RngSeed::Fixed(8785), ..Config::with_cases(1000) })
+        .run(&values, agrees)
+        .unwrap();
 }

@@ -10,7 +10,9 @@ CREATE TABLE workspaces (
     tree_edge TEXT NOT NULL DEFAULT '',
     latest_at BIGINT NOT NULL DEFAULT 0,
     -- The digest of the workspace's row in `edits`, by which a server sees that another has changed the rules.
-    edition TEXT
+    edition TEXT,
+    -- New with each commit under this row's lock, by which a server sees that another process has written.
+    stamp BIGINT NOT NULL DEFAULT 0
 );
 
 CREATE TABLE people (
@@ -87,6 +89,14 @@ CREATE INDEX plans_with_values ON plans (workspace, created_at, number) WHERE is
 CREATE INDEX plans_waiting ON plans (workspace, agent, state) WHERE state IN ('draft', 'awaiting_approval');
 CREATE INDEX plans_claimed ON plans (claimed_by) WHERE claimed_by IS NOT NULL;
 
+-- What can be searched for in the plans that were made or decided in each block of receipt numbers.
+CREATE TABLE plan_terms (
+    workspace TEXT NOT NULL,
+    term TEXT NOT NULL,
+    block BIGINT NOT NULL,
+    PRIMARY KEY (workspace, term, block)
+);
+
 CREATE TABLE manifests (
     plan TEXT PRIMARY KEY,
     body TEXT NOT NULL
@@ -134,6 +144,8 @@ CREATE TABLE decisions (
     PRIMARY KEY (plan, round, person)
 );
 CREATE INDEX decisions_by_person ON decisions (person, receipt);
+CREATE INDEX decisions_rejecting ON decisions (person, receipt) WHERE choice = 'reject';
+CREATE INDEX decisions_withdrawn ON decisions (person, receipt) WHERE withdrawn_at IS NOT NULL;
 
 -- Effects that were sent or rejected, for budgets and for finding alike ones.
 CREATE TABLE effects (
@@ -384,6 +396,12 @@ CREATE TABLE sessions (
     expires_at BIGINT NOT NULL
 );
 CREATE INDEX sessions_by_person ON sessions (person, started_at);
+
+-- One row, by which open streams see that somebody's sign-in has been ended.
+CREATE TABLE sign_outs (
+    id BIGINT PRIMARY KEY,
+    total BIGINT NOT NULL
+);
 
 -- Browsers that are away at the single sign-on provider.
 CREATE TABLE handshakes (

@@ -10,8 +10,10 @@ CREATE TABLE workspaces (
     tree_edge TEXT NOT NULL DEFAULT '',
     latest_at BIGINT NOT NULL DEFAULT 0,
     -- The digest of the workspace's row in `edits`, by which a server sees that another has changed the rules.
-    edition TEXT
-);
+    edition TEXT,
+    -- New with each commit under this row's lock, by which a server sees that another process has written.
+    stamp BIGINT NOT NULL DEFAULT 0
+) WITHOUT ROWID;
 
 CREATE TABLE people (
     id TEXT PRIMARY KEY,
@@ -87,6 +89,14 @@ CREATE INDEX plans_with_values ON plans (workspace, created_at, number) WHERE is
 CREATE INDEX plans_waiting ON plans (workspace, agent, state) WHERE state IN ('draft', 'awaiting_approval');
 CREATE INDEX plans_claimed ON plans (claimed_by) WHERE claimed_by IS NOT NULL;
 
+-- What can be searched for in the plans that were made or decided in each block of receipt numbers.
+CREATE TABLE plan_terms (
+    workspace TEXT NOT NULL,
+    term TEXT NOT NULL,
+    block BIGINT NOT NULL,
+    PRIMARY KEY (workspace, term, block)
+) WITHOUT ROWID;
+
 CREATE TABLE manifests (
     plan TEXT PRIMARY KEY,
     body TEXT NOT NULL
@@ -118,7 +128,7 @@ CREATE TABLE reviewers (
     plan TEXT NOT NULL,
     decides BIGINT NOT NULL,
     PRIMARY KEY (workspace, person, number)
-);
+) WITHOUT ROWID;
 
 CREATE TABLE decisions (
     plan TEXT NOT NULL,
@@ -132,8 +142,10 @@ CREATE TABLE decisions (
     withdrawal_receipt BIGINT,
     withdrawn_at BIGINT,
     PRIMARY KEY (plan, round, person)
-);
+) WITHOUT ROWID;
 CREATE INDEX decisions_by_person ON decisions (person, receipt);
+CREATE INDEX decisions_rejecting ON decisions (person, receipt) WHERE choice = 'reject';
+CREATE INDEX decisions_withdrawn ON decisions (person, receipt) WHERE withdrawn_at IS NOT NULL;
 
 -- Effects that were sent or rejected, for budgets and for finding alike ones.
 CREATE TABLE effects (
@@ -147,7 +159,7 @@ CREATE TABLE effects (
     phase TEXT NOT NULL,
     changed_at BIGINT NOT NULL,
     PRIMARY KEY (plan, step)
-);
+) WITHOUT ROWID;
 CREATE INDEX effects_alike ON effects (alike, phase, changed_at);
 CREATE INDEX effects_by_agent ON effects (workspace, agent, changed_at);
 
@@ -167,7 +179,7 @@ CREATE TABLE private_runs (
     run BIGINT NOT NULL,
     source TEXT NOT NULL,
     PRIMARY KEY (run, source)
-);
+) WITHOUT ROWID;
 CREATE INDEX private_runs_by_source ON private_runs (source);
 
 CREATE TABLE log_cursors (
@@ -229,14 +241,14 @@ CREATE TABLE approved_receipts (
     person TEXT NOT NULL,
     number BIGINT NOT NULL,
     PRIMARY KEY (workspace, person, number)
-);
+) WITHOUT ROWID;
 
 -- Whose addresses each holder in the vault has. `address` is 63 bits of a hash.
 CREATE TABLE mentions (
     holder TEXT NOT NULL,
     address BIGINT NOT NULL,
     PRIMARY KEY (holder, address)
-);
+) WITHOUT ROWID;
 CREATE INDEX mentions_by_address ON mentions (address, holder);
 
 CREATE TABLE holds (
@@ -284,7 +296,7 @@ CREATE TABLE disclosure_facets (
     happened_at BIGINT NOT NULL,
     number BIGINT NOT NULL,
     PRIMARY KEY (workspace, facet, happened_at, number)
-);
+) WITHOUT ROWID;
 
 CREATE TABLE disclosure_recipients (
     workspace TEXT NOT NULL,
@@ -297,7 +309,7 @@ CREATE TABLE disclosure_recipients (
     is_known BIGINT NOT NULL,
     is_first_time BIGINT NOT NULL,
     PRIMARY KEY (workspace, number, place)
-);
+) WITHOUT ROWID;
 CREATE INDEX disclosure_recipients_by_address ON disclosure_recipients (workspace, address, happened_at, number);
 
 -- A person's one link for choosing a password.
@@ -356,7 +368,7 @@ CREATE TABLE citations (
     number BIGINT NOT NULL,
     plan TEXT NOT NULL,
     PRIMARY KEY (finding, number)
-);
+) WITHOUT ROWID;
 
 CREATE TABLE candidate_rules (
     id TEXT PRIMARY KEY,
@@ -384,6 +396,12 @@ CREATE TABLE sessions (
     expires_at BIGINT NOT NULL
 );
 CREATE INDEX sessions_by_person ON sessions (person, started_at);
+
+-- One row, by which open streams see that somebody's sign-in has been ended.
+CREATE TABLE sign_outs (
+    id BIGINT PRIMARY KEY,
+    total BIGINT NOT NULL
+);
 
 -- Browsers that are away at the single sign-on provider.
 CREATE TABLE handshakes (

@@ -1,25 +1,15 @@
 //! JSON as the digest needs it: read strictly, written canonically.
 
+mod canonical;
 mod strict;
 
-use serde::Serialize;
+pub use canonical::{canonical, canonical_value};
 use serde_json::Value;
 pub use strict::{Fault, FaultKind, LargeNumbers, MAX_DEPTH, parse};
 
 use crate::time::Timestamp;
 
 pub type Object = serde_json::Map<String, Value>;
-
-/// The RFC 8785 text of a value.
-pub fn canonical<T: Serialize>(value: &T) -> serde_json::Result<String> {
-    serde_json_canonicalizer::to_string(value)
-}
-
-/// The RFC 8785 text of a JSON value.
-#[expect(clippy::expect_used, reason = "a Value holds only finite numbers and distinct text keys")]
-pub fn canonical_value(value: &Value) -> String {
-    canonical(value).expect("every Value has a canonical form")
-}
 
 /// Whether two values have the same canonical bytes, so that `8` equals `8.0`.
 pub fn same(left: &Value, right: &Value) -> bool {

@@ -11,7 +11,7 @@ use contract::{
 use crate::{
     Engine, Result,
     plan::Plan,
-    store::{Ledger, agents, people, plans::Scope},
+    store::{Ledger, agents, people, plans::Scope, workspaces},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -85,22 +85,24 @@ impl Caller {
 impl Engine {
     /// A signed-in person, with the role that they have in `workspace` now.
     pub async fn person(&self, id: &PersonId, workspace: &WorkspaceId) -> Result<Caller> {
-        let mut db = self.store.read().await?;
-        let role =
-            people::role(&mut db, workspace, id).await?.ok_or_else(|| Problem::no_such("workspace"))?;
-        self.follow_rules(&mut db, workspace).await?;
+        let mut db = self.store.read();
+        let unknown = || Problem::no_such("workspace");
+        // First, since it shows whether another process has changed the roles or the rules.
+        let row = workspaces::get(&mut db, workspace).await?.ok_or_else(unknown)?;
+        let role = people::role(&mut db, workspace, id).await?.ok_or_else(unknown)?;
+        self.setup_of_edition(&mut db, workspace, row.edition).await?;
         Ok(Caller { workspace: workspace.clone(), who: Who::Person(id.clone(), role) })
     }
 
     /// The agent that holds `token`, in its own workspace.
     pub async fn holder_of(&self, token: &str) -> Result<Caller> {
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let found = agents::by_token(&mut db, Digest::of(token)).await?;
         let (workspace, id) = found.ok_or_else(|| {
             Code::Unauthenticated.because("The token is not valid.", "Ask an admin for the agent's token.")
         })?;
-        self.follow_rules(&mut db, &workspace).await?;
-        Ok(Caller { workspace, who: Who::Agent(id) })
+        self.setup_of_edition(&mut db, &workspace.id, workspace.edition).await?;
+        Ok(Caller { workspace: workspace.id, who: Who::Agent(id) })
     }
 
     /// The agent that holds `token`, if it belongs to `workspace`.
@@ -125,8 +127,7 @@ impl Engine {
 
     /// One of the caller's plans. It never reads as waiting once its time has run out.
     pub(crate) async fn read_plan(&self, caller: &Caller, id: &PlanId) -> Result<Plan> {
-        let plan =
-            caller.seeing(self.load_plan(&mut *self.store.read().await?, &caller.workspace, id).await?)?;
+        let plan = caller.seeing(self.load_plan(&mut self.store.read(), &caller.workspace, id).await?)?;
         if plan.progress.expires_at.is_some_and(|expiry| self.now() >= expiry) {
             return Ok(self.open_plan(caller, id).await?.1);
         }

@@ -8,7 +8,7 @@ use crate::{
     Engine, Error, Policy, Result, Setup,
     catalog::OperationEntry,
     lock,
-    store::{Db, Dialect, definitions, edits, workspaces},
+    store::{Db, definitions, edits},
 };
 
 #[derive(Clone)]
@@ -30,7 +30,7 @@ impl Engine {
         lock(&self.operations)
             .extend(entries.into_iter().map(|(revision, entry)| (revision, Arc::new(entry.clone()))));
         lock(&self.filed_setups).insert(workspace.clone(), filed.clone());
-        let setup = self.apply_edits(&mut *self.store.read().await?, workspace).await?;
+        let setup = self.apply_edits(&mut self.store.read(), workspace).await?;
         if setup.policy.version != filed.policy.version {
             tracing::info!(%workspace, "the policy that an admin published stands in for the installed one");
         }
@@ -58,16 +58,6 @@ impl Engine {
             Some(known) if known.edition == edition => Ok(known.setup),
             Some(_) => self.apply_edits(db, workspace).await,
         }
-    }
-
-    /// Before each request, since another server may have taken an admin's change.
-    pub(crate) async fn follow_rules(&self, db: &mut Db, workspace: &WorkspaceId) -> Result<()> {
-        if self.store.dialect == Dialect::Postgres
-            && let Some(row) = workspaces::get(db, workspace).await?
-        {
-            self.setup_of_edition(db, workspace, row.edition).await?;
-        }
-        Ok(())
     }
 
     pub(crate) async fn apply_edits(&self, db: &mut Db, workspace: &WorkspaceId) -> Result<Arc<Setup>> {

@@ -59,7 +59,7 @@ pub use store::{
     backup::{Backup, Files},
     sqlite_url,
 };
-pub use views::{Feed, HistoryQuery, PageQuery, PlanQuery};
+pub use views::{Bulletin, Feed, HistoryQuery, PageQuery, PlanQuery};
 
 use crate::{
     catalog::OperationEntry,
@@ -69,7 +69,7 @@ use crate::{
 };
 
 /// Parsed manifests are kept up to this many bytes of their text.
-const MANIFEST_CACHE_BYTES: usize = 2 << 20;
+const MANIFEST_CACHE_BYTES: usize = 512 << 10;
 
 #[derive(Clone)]
 pub struct Engine(Arc<Parts>);
@@ -79,6 +79,7 @@ pub struct Parts {
     clock: Clock,
     public_url: String,
     signals: signals::Signals,
+    tails: views::Tails,
     runner: run::Runner,
     cluster: cluster::Cluster,
     /// How many receipts each workspace had when it was last looked at for signing.
@@ -118,6 +119,7 @@ impl Engine {
             clock,
             public_url: public_url.trim_end_matches('/').to_owned(),
             signals: Default::default(),
+            tails: Default::default(),
             runner: Default::default(),
             cluster: Default::default(),
             signed_sizes: Mutex::default(),
@@ -134,7 +136,7 @@ impl Engine {
             rulebooks: Mutex::default(),
             manifests: Mutex::default(),
         }));
-        engine.learn_definitions(&mut *engine.store.read().await?).await?;
+        engine.learn_definitions(&mut engine.store.read()).await?;
         Ok(engine)
     }
 

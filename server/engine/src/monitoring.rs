@@ -29,14 +29,13 @@ impl Engine {
     }
 
     pub async fn census(&self) -> Result<Vec<Census>> {
-        let (mut db, mut all) = (self.store.read().await?, Vec::new());
-        for workspace in workspaces::all(&mut db).await? {
-            let row = workspaces::get(&mut db, &workspace).await?;
+        let (mut db, mut all) = (self.store.read(), Vec::new());
+        for row in workspaces::rows(&mut db).await? {
             let mut live_plans = Vec::new();
             for &state in PlanState::ALL.iter().filter(|state| !state.has_ended()) {
-                live_plans.push((state, backlog::in_state(&mut db, &workspace, state).await?));
+                live_plans.push((state, backlog::in_state(&mut db, &row.id, state).await?));
             }
-            all.push(Census { workspace, is_stopped: row.is_some_and(|row| row.halt.is_some()), live_plans });
+            all.push(Census { workspace: row.id, is_stopped: row.halt.is_some(), live_plans });
         }
         Ok(all)
     }

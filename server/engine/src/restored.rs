@@ -20,7 +20,7 @@ impl Engine {
                 tx.commit().await?;
             }
         }
-        let restored = restores::unhandled(&mut *self.store.read().await?).await?;
+        let restored = restores::unhandled(&mut self.store.read()).await?;
         for workspace in restored {
             self.stop_restored(&workspace).await?;
         }

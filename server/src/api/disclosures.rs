@@ -46,7 +46,7 @@ pub async fn export(call: Call, Params(query): Params<DisclosureQuery>) -> Answe
         if after.is_none() {
             return Ok::<_, engine::Error>(None);
         }
-        let caller = call.credential.renew(&call.engine, call.caller.workspace()).await?;
+        let caller = call.renewed().await?;
         let page = call.engine.disclosures(&caller, &DisclosureQuery { after, ..query.clone() }).await?;
         Ok(Some((lines(&page.items), (call, query, page.next))))
     });

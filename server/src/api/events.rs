@@ -9,7 +9,8 @@ use axum::{
         sse::{Event, KeepAlive},
     },
 };
-use contract::{ids::PlanId, problem::Code, view::ReceiptView};
+use contract::{ids::PlanId, problem::Code};
+use engine::Bulletin;
 use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -60,14 +61,13 @@ async fn events(call: Call, plan: Option<PlanId>, headers: &HeaderMap, start: St
         feed.widen();
     }
     // 204 tells a browser to stop reconnecting.
-    let Some(first) = feed.read(&call.caller).await? else {
+    let Some(first) = feed.read(call.renewed()).await? else {
         return Ok(StatusCode::NO_CONTENT.into_response());
     };
     // Any failure ends the stream. The client resumes from its last id, or is told why it cannot.
     let later = stream::unfold((call, feed, place), |(call, mut feed, place)| async move {
         feed.changed().await.then_some(())?;
-        let caller = call.credential.renew(&call.engine, call.caller.workspace()).await.ok()?;
-        let receipts = feed.read(&caller).await.ok()??;
+        let receipts = feed.read(call.renewed()).await.ok()??;
         Some((receipts, (call, feed, place)))
     });
     let receipts = stream::iter([first]).chain(later).flat_map(stream::iter).map(event);
@@ -76,6 +76,6 @@ async fn events(call: Call, plan: Option<PlanId>, headers: &HeaderMap, start: St
     Ok(([("x-accel-buffering", "no")], events).into_response())
 }
 
-fn event(view: ReceiptView) -> Event {
-    Event::default().id(view.receipt.number.to_string()).data(serde_json::json!(view).to_string())
+fn event(Bulletin { number, json }: Bulletin) -> Event {
+    Event::default().id(number.to_string()).data(json)
 }

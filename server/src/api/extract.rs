@@ -56,7 +56,7 @@ pub async fn agent_of(engine: &Engine, headers: &HeaderMap) -> engine::Result<Ca
 }
 
 /// How a request said who it is, kept so that a stream can ask again.
-pub enum Credential {
+enum Credential {
     Token(String),
     Session { id: String, person: PersonId },
 }
@@ -77,21 +77,23 @@ impl Credential {
             Self::Session { person, .. } => engine.person(person, workspace).await,
         }
     }
-
-    /// The caller as they stand now, unless they have signed out or lost their place.
-    pub async fn renew(&self, engine: &Engine, workspace: &WorkspaceId) -> engine::Result<Caller> {
-        if let Self::Session { id, .. } = self {
-            engine.load_session(id).await?.ok_or_else(unauthenticated)?;
-        }
-        self.caller(engine, workspace).await
-    }
 }
 
 /// An authenticated call to the workspace that the path names.
 pub struct Call {
     pub engine: Engine,
     pub caller: Caller,
-    pub credential: Credential,
+    credential: Credential,
+}
+
+impl Call {
+    /// The caller as they stand now, unless they have signed out or lost their place.
+    pub async fn renewed(&self) -> engine::Result<Caller> {
+        if let Credential::Session { id, .. } = &self.credential {
+            self.engine.load_session(id).await?.ok_or_else(unauthenticated)?;
+        }
+        self.credential.caller(&self.engine, self.caller.workspace()).await
+    }
 }
 
 impl FromRequestParts<AppState> for Call {

@@ -87,7 +87,7 @@ pub async fn status(
     let status = call.engine.wait_for(&call.caller, &plan, wait).await?;
     if !wait.is_zero() {
         // The caller may have lost their place meanwhile.
-        call.credential.renew(&call.engine, call.caller.workspace()).await?;
+        call.renewed().await?;
     }
     Ok(Json(status))
 }

@@ -81,7 +81,8 @@ async fn report(
         limit: Some(PAGE_SIZE),
     };
     let totals = async |outcome| {
-        engine.disclosure_totals(caller, &DisclosureQuery { outcome, ..query.clone() }, utc_offset).await
+        let query = DisclosureQuery { outcome, ..query.clone() };
+        engine.disclosure_totals(caller, &query, utc_offset, fields.text("count") == "all").await
     };
     let (left, blocked) = (totals(None).await?, totals(Some(Delivery::Blocked)).await?);
     let listed = match query.outcome {

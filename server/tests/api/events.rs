@@ -85,3 +85,21 @@ async fn asking_for_every_event_gives_an_owner_none_that_the_list_of_receipts_wi
     let (_, first) = world.owner.stream("events?all=true").await.next().await.unwrap();
     assert_eq!(first["plan"], plan["id"]);
 }
+
+#[tokio::test]
+async fn streams_that_share_a_workspace_each_give_what_their_reader_may_see_at_the_time() {
+    let world = World::new().await;
+    let (manager, admin) = (world.person("manager").await, world.person("admin").await);
+    let (mut of_owner, mut of_manager) = (world.owner.stream("events").await, manager.stream("events").await);
+    let (others, ours) =
+        (world.agent.propose(plan([task("task", "summit")])).await, world.agent.propose(renewal()).await);
+    assert_eq!(of_owner.next().await.unwrap().1["plan"], ours["id"]);
+    for plan in [&others, &ours] {
+        assert_eq!(of_manager.next().await.unwrap().1["plan"], plan["id"]);
+    }
+    let email = &world.demo.access.people["manager"].email;
+    admin.post("changes", json!({"set_role": {"email": email, "role": "owner"}})).await.ok();
+    world.agent.propose(plan([task("task", "harbor")])).await;
+    admin.post("stop", json!({"reason": "Now"})).await.ok();
+    assert_eq!(of_manager.next().await.unwrap().1["event"], "emergency_stop");
+}

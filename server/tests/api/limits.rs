@@ -1,6 +1,6 @@
 //! What is refused past each limit, and that one slow party holds up no other.
 
-use std::{net::SocketAddr, time::Duration};
+use std::net::SocketAddr;
 
 use reqwest::Method;
 use tokio::{
@@ -33,16 +33,6 @@ async fn send(url: &str, request: String) -> u16 {
     let mut socket = TcpStream::connect(address(url)).await.unwrap();
     socket.write_all(request.as_bytes()).await.unwrap();
     status(&mut socket).await
-}
-
-async fn eventually(holds: impl AsyncFn() -> bool) {
-    let mut looks = tokio::time::interval(Duration::from_millis(10));
-    let looking = async {
-        while !holds().await {
-            looks.tick().await;
-        }
-    };
-    tokio::time::timeout(PATIENCE, looking).await.unwrap();
 }
 
 #[tokio::test]

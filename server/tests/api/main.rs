@@ -35,6 +35,7 @@ mod refusals;
 mod revisions;
 mod roles;
 mod running;
+mod search;
 mod servers;
 mod sign_ins;
 mod support;

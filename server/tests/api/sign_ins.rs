@@ -22,6 +22,7 @@ async fn a_person_sees_and_ends_their_own_sign_ins_on_every_server() {
     phone.get("plans").await.ok();
     world.owner.delete(&of_phone, json!({})).await.ok();
     phone.get("plans").await.refused(401, "unauthenticated");
+    world.agent.propose(renewal()).await;
     assert_eq!(stream.rest().await, []);
 
     let laptop = world.person("owner").await;

@@ -77,7 +77,8 @@ fn findings(shell: &Shell, address: &Address, report: &Report) -> AnyView {
         view! {
             <p id="partial" class="notice caution">
                 {format!("The totals and charts count the latest {} only. ", report.left.all.max(report.listed.all))}
-                "Choose a shorter period for exact figures. The list and the CSV are complete."
+                "The list and the CSV are complete. "
+                <a href=address.with("count", "all").to_string()>"Count them all"</a>
             </p>
         }
     });

@@ -114,7 +114,7 @@ impl Engine {
     }
 
     pub async fn workspaces(&self) -> Result<Vec<WorkspaceId>> {
-        workspaces::all(&mut *self.store.read().await?).await
+        workspaces::all(&mut self.store.read()).await
     }
 
     /// Gives a person a role here. Returns their id, and whether they are new: one who exists keeps their password.

@@ -95,7 +95,7 @@ impl Engine {
         {
             // Salted, because the id goes into receipts and the input may be guessable prose.
             let header = Slot::proposal();
-            let mut db = self.store.read().await?;
+            let mut db = self.store.read();
             let values =
                 vault::load_some(&mut db, Holder::Plan(&bench.id), std::slice::from_ref(&header)).await?;
             let salt = values.entry(&header).ok_or(Error::Internal("a draft has lost its proposal"))?.salt;
@@ -130,7 +130,7 @@ impl Engine {
         if let Some(repeat) = self.repeat(caller, Some(key)).await? {
             return Ok(repeat);
         }
-        let authority = admitted(&mut *self.store.read().await?, workspace, agent, self.now()).await?;
+        let authority = admitted(&mut self.store.read(), workspace, agent, self.now()).await?;
 
         let (documents, pinned) = self.gather(caller, selection).await?;
         let document = json!({
@@ -202,8 +202,7 @@ impl Engine {
             let Some(first) = ids.first() else { continue };
             let bench = self.bench_of(caller, first).await?;
             let slots: Vec<Slot> = ids.iter().copied().map(Slot::drafted).collect();
-            let values =
-                vault::load_some(&mut *self.store.read().await?, Holder::Plan(&bench.id), &slots).await?;
+            let values = vault::load_some(&mut self.store.read(), Holder::Plan(&bench.id), &slots).await?;
             for id in ids {
                 found.insert(id.clone(), drafted(&values, id)?.ok_or_else(|| unknown(id))?);
             }
@@ -213,7 +212,7 @@ impl Engine {
 
     async fn bench_of(&self, caller: &Caller, step: &StepId) -> Result<Plan> {
         let number = bench_number(step).ok_or_else(|| unknown(step))?;
-        let plan = plans::by_number(&mut *self.store.read().await?, &caller.workspace, number).await?;
+        let plan = plans::by_number(&mut self.store.read(), &caller.workspace, number).await?;
         let is_open = |plan: &Plan| {
             plan.progress.is_bench
                 && plan.state == PlanState::Draft
@@ -226,7 +225,7 @@ impl Engine {
     /// The bench for new calls. It is replaced half way through its life, so that every step lasts the other half.
     async fn present_bench(&self, caller: &Caller) -> Result<Plan> {
         let key = RequestKey::new(caller, &json!({"bench": true}), &Value::Null)?;
-        if let Some(bench) = self.bench_with_room(&mut *self.store.read().await?, caller, key).await? {
+        if let Some(bench) = self.bench_with_room(&mut self.store.read(), caller, key).await? {
             return Ok(bench);
         }
         let mut ledger = Ledger::open(self, &caller.workspace).await?;

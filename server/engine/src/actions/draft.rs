@@ -131,7 +131,7 @@ impl Engine {
         let document = parse_document(body)?;
         let step = parse_step(&document, String::new())?;
         let plan = self.read_plan(caller, id).await?;
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let authority = admitted(&mut db, workspace, agent, self.now()).await?;
         if plan.state != PlanState::Draft {
             return Err(not_open(&plan).into());
@@ -141,7 +141,6 @@ impl Engine {
             .map(|(id, _)| Slot::drafted(id))
             .chain([Slot::proposal(), Slot::drafted(&step.id)]);
         let values = vault::load_some(&mut db, Holder::Plan(id), &needed.collect::<Vec<_>>()).await?;
-        drop(db);
         let mut known = KnownSteps::new();
         for (needed, field) in step.dependencies() {
             let unknown = || {
@@ -256,10 +255,9 @@ impl Engine {
             (None, PlanState::Draft) => {}
             (None, _) => return Err(not_open(&plan).into()),
         }
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let authority = admitted(&mut db, &caller.workspace, agent, self.now()).await?;
         let values = vault::load(&mut db, id).await?;
-        drop(db);
         let steps = drafted_steps(&values)?;
         let mut document = header(&values)?;
         if let Some(fields) = document.as_object_mut() {

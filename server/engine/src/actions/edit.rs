@@ -104,7 +104,7 @@ impl Engine {
                 .because("Only a plan's owner can edit it.", "Reject it with a reason instead.")
                 .into());
         }
-        let values = values_for(&mut *self.store.read().await?, caller, &plan).await?;
+        let values = values_for(&mut self.store.read(), caller, &plan).await?;
         let document = values
             .value(&Slot::proposal())
             .cloned()
@@ -240,8 +240,7 @@ impl Engine {
         rewrite: Rewrite,
     ) -> Result<PlanStatus> {
         let Rewrite { document, edited, revision, sequel, expected, fresh_until } = rewrite;
-        let authority =
-            admitted(&mut *self.store.read().await?, &plan.workspace, &plan.agent, self.now()).await?;
+        let authority = admitted(&mut self.store.read(), &plan.workspace, &plan.agent, self.now()).await?;
         let trace = plan.progress.trace.clone();
         let private_reads = plan.steps().filter_map(|(node, _)| match &node.detail {
             Detail::Read(read) if node.is_private() => read.read_at,

@@ -69,9 +69,9 @@ pub(super) struct Origin {
 }
 
 /// A plan that has yet to be filed, or a draft.
-pub(super) fn blank_plan(ledger: &Ledger, agent: &AgentId, trace: TraceId) -> Result<Plan> {
+pub(crate) fn blank_plan(ledger: &Ledger, agent: &AgentId, trace: TraceId) -> Result<Plan> {
     Ok(Plan {
-        id: PlanId::from_random(random()?),
+        id: PlanId::new(ledger.now, random()?),
         workspace: ledger.workspace.clone(),
         number: ledger.next_receipt(),
         agent: agent.clone(),

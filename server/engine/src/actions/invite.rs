@@ -87,7 +87,7 @@ impl Desk {
 impl Engine {
     /// Whom a link is for.
     pub async fn invited(&self, token: &str) -> Result<PersonView> {
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let (person, _) =
             invitations::find(&mut db, Digest::of(token), self.now()).await?.ok_or_else(no_longer_works)?;
         Ok(people::named(&mut db, [&person]).await?.pop().ok_or_else(no_longer_works)?)
@@ -95,7 +95,7 @@ impl Engine {
 
     pub async fn accept_invitation(&self, token: &str, password: &str) -> Result<Proven> {
         let token = Digest::of(token);
-        let found = invitations::find(&mut *self.store.read().await?, token, self.now()).await?;
+        let found = invitations::find(&mut self.store.read(), token, self.now()).await?;
         let (person, workspace) = found.ok_or_else(no_longer_works)?;
         self.choose_password(&workspace, &person, password, Warrant::Link(token)).await
     }
@@ -109,8 +109,7 @@ impl Engine {
         address: &str,
     ) -> Result<Proven> {
         let (person, _) = caller.person_who_may(Role::ALL, "have a password")?;
-        let email =
-            people::named(&mut *self.store.read().await?, [person]).await?.pop().map(|person| person.email);
+        let email = people::named(&mut self.store.read(), [person]).await?.pop().map(|person| person.email);
         let proven =
             self.check_password(&email.unwrap_or_default(), present, address).await.map_err(|error| {
                 match error {

@@ -30,6 +30,8 @@ use contract::problem::{Code, Problem};
 pub use decide::{DecisionRequest, Reassignment};
 pub(crate) use draft::drafted_steps;
 pub use edit::{Change, Edit, NewValue};
+#[cfg(test)]
+pub(crate) use file::blank_plan;
 pub(crate) use passwords::Passwords;
 pub use propose::{Proposed, RequestContext};
 pub(crate) use propose::{admitted, trace_or_new};

@@ -41,7 +41,7 @@ pub(crate) async fn admitted(
     agent: &AgentId,
     now: Timestamp,
 ) -> Result<Authority> {
-    let halted = workspaces::get(db, workspace).await?.is_none_or(|workspace| workspace.halt.is_some());
+    let halted = workspaces::is_halted(db, workspace).await?;
     let agent = agents::get(db, workspace, agent).await?;
     let halt = halted.then_some(Cause::WorkspaceStopped).or(agent.halt.map(|_| Cause::AgentStopped));
     if let Some(cause) = halt {
@@ -85,7 +85,7 @@ impl Engine {
         if let Some(repeat) = self.repeat(caller, key).await? {
             return Ok(repeat);
         }
-        let authority = admitted(&mut *self.store.read().await?, workspace, agent, self.now()).await?;
+        let authority = admitted(&mut self.store.read(), workspace, agent, self.now()).await?;
         let trace = trace_or_new(context.trace)?;
         let origin = Origin { actor: caller.actor(), trace, key, draft: None };
         let (plan, is_new) = if proposal.draft {
@@ -101,7 +101,7 @@ impl Engine {
     /// The plan that an earlier request with this key made.
     pub(super) async fn repeat(&self, caller: &Caller, key: Option<RequestKey>) -> Result<Option<Proposed>> {
         let Some(key) = key else { return Ok(None) };
-        let Some(earlier) = key.earlier_plan(&mut *self.store.read().await?, self.now()).await? else {
+        let Some(earlier) = key.earlier_plan(&mut self.store.read(), self.now()).await? else {
             return Ok(None);
         };
         Ok(Some(Proposed { plan: self.status(caller, &earlier).await?, is_new: false }))

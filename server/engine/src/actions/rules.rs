@@ -106,6 +106,6 @@ impl Engine {
         desk.record(event, About { policy: Some(policy.version), ..about });
         desk.stop_plans(None, Cause::PolicyChanged, |sealed| sealed.policy != policy.version).await?;
         desk.finish().await?;
-        self.apply_edits(&mut *self.store.read().await?, &workspace).await.map(drop)
+        self.apply_edits(&mut self.store.read(), &workspace).await.map(drop)
     }
 }

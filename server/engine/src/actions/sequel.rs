@@ -96,10 +96,9 @@ impl Engine {
         if !plan.is_owned_by(person, role) {
             return Err(Code::Forbidden.because("Only a plan's owner can do this.", "Ask its owner.").into());
         }
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let (values, earlier) =
             (vault::load(&mut db, id).await?, self.standing_sequel(&mut db, &plan, kind).await?);
-        drop(db);
         if let Some(earlier) = earlier {
             return self.status_of(caller, &caller.seeing(earlier)?).await;
         }

@@ -29,7 +29,7 @@ impl Engine {
 
     /// Who is signed in, and until when.
     pub async fn load_session(&self, id: &str) -> Result<Option<(PersonId, Timestamp)>> {
-        sessions::load(&mut *self.store.read().await?, Digest::of(id), self.now()).await
+        sessions::load(&mut self.store.read(), Digest::of(id), self.now()).await
     }
 
     pub async fn delete_session(&self, id: &str) -> Result<()> {
@@ -40,7 +40,7 @@ impl Engine {
 
     /// `current` is the id of the session that asks.
     pub async fn sign_ins(&self, person: &PersonId, current: &str) -> Result<Vec<SignInView>> {
-        sessions::of(&mut *self.store.read().await?, person, Digest::of(current), self.now()).await
+        sessions::of(&mut self.store.read(), person, Digest::of(current), self.now()).await
     }
 
     pub async fn end_sign_in(&self, person: &PersonId, sign_in: Digest) -> Result<()> {

@@ -115,14 +115,14 @@ impl Engine {
     /// Newest first.
     pub async fn candidates(&self, caller: &Caller, query: &PageQuery) -> Result<Page<CandidateView>> {
         let (author, size) = (limited_to(caller)?, views::page_size(query.limit));
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let found =
             candidates::list(&mut db, &caller.workspace, author.as_deref(), query.after, size + 1).await?;
         Ok(views::page(found, size, |rule| rule.number, |rule| self.candidate_view(caller, &rule)))
     }
 
     pub async fn candidate(&self, caller: &Caller, id: &CandidateId) -> Result<CandidateView> {
-        Ok(self.candidate_view(caller, &Candidate::load(&mut *self.store.read().await?, caller, id).await?))
+        Ok(self.candidate_view(caller, &Candidate::load(&mut self.store.read(), caller, id).await?))
     }
 
     pub(crate) fn candidate_view(&self, caller: &Caller, rule: &Candidate) -> CandidateView {

@@ -147,15 +147,13 @@ impl Engine {
             },
             RuleOrigin::Finding(id) => {
                 let found =
-                    findings::get(&mut *self.store.read().await?, &caller.workspace, caller.scope(), id)
-                        .await?;
+                    findings::get(&mut self.store.read(), &caller.workspace, caller.scope(), id).await?;
                 found.ok_or_else(|| unusable("There is no such finding here."))?;
             }
             RuleOrigin::Shared(id) => {
                 caller.person_who_may(&[Role::Admin], "take up a shared rule")?;
-                let found = candidates::offered(&mut *self.store.read().await?, &caller.workspace, Some(id))
-                    .await?
-                    .pop();
+                let found =
+                    candidates::offered(&mut self.store.read(), &caller.workspace, Some(id)).await?.pop();
                 shared = Some(found.ok_or_else(|| unusable("No workspace shares such a rule."))?);
             }
         }

@@ -73,7 +73,7 @@ fn spaced(text: &str) -> String {
 impl Engine {
     pub async fn shared_rules(&self, caller: &Caller) -> Result<Page<SharedRule>> {
         caller.person_who_may(&[Role::Admin], "read shared rules")?;
-        let offered = candidates::offered(&mut *self.store.read().await?, &caller.workspace, None).await?;
+        let offered = candidates::offered(&mut self.store.read(), &caller.workspace, None).await?;
         let items =
             offered.into_iter().map(|rule| SharedRule { content: rule.content(), id: rule.id }).collect();
         Ok(Page { items, next: None })
@@ -88,7 +88,7 @@ impl Engine {
         caller.person_who_may(&[Role::Admin], "share rules")?;
         let mut names = Vec::new();
         if is_shared {
-            let mut db = self.store.read().await?;
+            let mut db = self.store.read();
             let candidate = Candidate::load(&mut db, caller, id).await?;
             names = self.own_names(&mut db, caller, &candidate.origin).await?;
         }

@@ -153,12 +153,11 @@ impl Engine {
     /// Changes nothing.
     pub async fn try_candidate(&self, caller: &Caller, id: &CandidateId) -> Result<Trial> {
         caller.person_who_may(&[Role::Admin], "try a candidate rule")?;
-        let (mut db, setup, now) = (self.store.read().await?, self.setup(&caller.workspace), self.now());
+        let (mut db, setup, now) = (self.store.read(), self.setup(&caller.workspace), self.now());
         let candidate = Candidate::load(&mut db, caller, id).await?;
         let Attempt { policy, mut trial } = Attempt::of(&mut db, &setup, &candidate, now).await?;
         let Some(policy) = policy else { return Ok(trial) };
         let recent = recent_plans(&mut db, &caller.workspace, Slot::questions()).await?;
-        drop(db);
         for (Plan { id, agent, state, created_at, .. }, values) in recent {
             let Some(asked) = values.value(&Slot::questions()) else {
                 trial.plans_erased += 1;

@@ -52,8 +52,7 @@ impl Engine {
         if caller.role().is_some() {
             caller.person_who_may(&[Role::Owner, Role::Manager], "have a finding checked")?;
         }
-        let seen =
-            Finding::load(&mut *self.store.read().await?, &caller.workspace, caller.scope(), id).await?;
+        let seen = Finding::load(&mut self.store.read(), &caller.workspace, caller.scope(), id).await?;
         let (seen, is_unconfirmed) = self.recheck(seen).await?;
         if !seen.can_be_rederived() {
             let detail = "The built-in critic has nothing to re-derive here.";
@@ -62,7 +61,7 @@ impl Engine {
                 .into());
         }
         let slot = Part::Predicates.of(seen.round.entry);
-        let values = seen.values(&mut *self.store.read().await?, std::slice::from_ref(&slot)).await?;
+        let values = seen.values(&mut self.store.read(), std::slice::from_ref(&slot)).await?;
         let sensitivity = values.entry(&slot).map_or(Sensitivity::Private, |entry| entry.sensitivity);
         let author = self.witness(&seen.workspace, &seen.author, trace_or_new(None)?).await?;
         let reads =

@@ -69,7 +69,7 @@ impl Engine {
     pub(crate) async fn cited(&self, workspace: &WorkspaceId, ids: &[FindingId]) -> Result<Cited> {
         let mut cited = Cited::default();
         for id in ids {
-            let found = findings::get(&mut *self.store.read().await?, workspace, Scope::All, id).await?;
+            let found = findings::get(&mut self.store.read(), workspace, Scope::All, id).await?;
             let found = found.ok_or_else(|| {
                 let detail = format!("There is no finding {}.", quote(id.as_str()));
                 Code::InvalidReference
@@ -84,7 +84,7 @@ impl Engine {
                     let fix = "Try again shortly. If its log has outgrown the read, revise the finding.";
                     return Err(Code::Unavailable.because(detail, fix).at("/findings").into());
                 }
-                let records = self.confirmed_records(&mut *self.store.read().await?, &finding).await?;
+                let records = self.confirmed_records(&mut self.store.read(), &finding).await?;
                 cited.confirmed.push((finding.target, records));
             }
             cited.citations.push(citation);
@@ -120,7 +120,7 @@ impl Engine {
             .filter(|cited| cited.label == FindingLabel::Verified && !plan.has_taken_effect())
         {
             let finding =
-                Finding::load(&mut *self.store.read().await?, &plan.workspace, Scope::All, &cited.id).await?;
+                Finding::load(&mut self.store.read(), &plan.workspace, Scope::All, &cited.id).await?;
             cause = cause.or(self.recheck(finding).await?.1.then_some(Cause::TargetUnavailable));
         }
         Ok(cause)

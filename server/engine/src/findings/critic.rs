@@ -86,7 +86,7 @@ impl Engine {
     pub async fn briefs(&self, caller: &Caller, query: &PageQuery) -> Result<Page<Brief>> {
         let (workspace, critic) = (&caller.workspace, caller.agent()?);
         self.record_ageing(workspace).await?;
-        let (mut db, size) = (self.store.read().await?, views::page_size(query.limit).min(MOST_BRIEFS));
+        let (mut db, size) = (self.store.read(), views::page_size(query.limit).min(MOST_BRIEFS));
         let grant = admitted(&mut db, workspace, critic, self.now()).await?.grant.terms;
         let waiting = findings::awaiting_critic(&mut db, workspace, query.after, size + 1).await?;
         let waiting = views::page(waiting, size, |finding| finding.number, |finding| finding);
@@ -100,7 +100,6 @@ impl Engine {
                 open.extend(self.claims_for(&mut db, &grant, finding).await?.map(|claims| (finding, claims)));
             }
         }
-        drop(db);
         let mut items = Vec::new();
         for (finding, claims) in open {
             items.push(self.hand_over(critic, finding, &claims).await?);
@@ -109,7 +108,7 @@ impl Engine {
     }
 
     async fn assignment(&self, caller: &Caller, id: &FindingId) -> Result<(Finding, Stored)> {
-        let (mut db, critic) = (self.store.read().await?, caller.agent()?);
+        let (mut db, critic) = (self.store.read(), caller.agent()?);
         let grant = admitted(&mut db, &caller.workspace, critic, self.now()).await?.grant.terms;
         let finding = Finding::load(&mut db, &caller.workspace, Scope::All, id).await?;
         refuse_author(&finding, critic)?;

@@ -111,14 +111,13 @@ impl Engine {
         let fetcher = Fetcher::new(&setup.catalog, &self.clock, &trace);
         let (mut lapsed, mut is_unconfirmed) = (Vec::new(), false);
         for Support { claim, entry, reader, pins } in supports {
-            let mut db = self.store.read().await?;
-            if workspaces::get(&mut db, &finding.workspace).await?.is_none_or(|found| found.halt.is_some()) {
+            let mut db = self.store.read();
+            if workspaces::is_halted(&mut db, &finding.workspace).await? {
                 is_unconfirmed = true;
                 break;
             }
             let grant = agents::get(&mut db, &finding.workspace, reader).await?.authority.grant.terms;
             let values = finding.values(&mut db, &[Part::Reads(claim).of(entry)]).await?;
-            drop(db);
             let mut worst = Repeat::Same;
             for (pin, was) in pins.iter().zip(Part::Reads(claim).list::<Reading>(entry, &values)?) {
                 // The author's own look at a log confirmed nothing, and a log grows.
@@ -149,7 +148,7 @@ impl Engine {
     /// So that a list by label never counts an old finding as verified.
     pub(super) async fn record_ageing(&self, workspace: &WorkspaceId) -> Result<()> {
         let now = Some(self.now());
-        if findings::verified(&mut *self.store.read().await?, workspace, now).await?.is_empty() {
+        if findings::verified(&mut self.store.read(), workspace, now).await?.is_empty() {
             return Ok(());
         }
         let mut ledger = Ledger::open(self, workspace).await?;
@@ -164,10 +163,9 @@ impl Engine {
         let engine = self.clone();
         self.runner.tasks.spawn(async move {
             let work = async {
-                let workspaces = workspaces::all(&mut *engine.store.read().await?).await?;
+                let workspaces = workspaces::all(&mut engine.store.read()).await?;
                 for workspace in workspaces {
-                    let verified =
-                        findings::verified(&mut *engine.store.read().await?, &workspace, None).await?;
+                    let verified = findings::verified(&mut engine.store.read(), &workspace, None).await?;
                     for finding in verified {
                         engine.recheck(finding).await?;
                     }

@@ -111,7 +111,7 @@ impl Engine {
         agent: &AgentId,
         trace: TraceId,
     ) -> Result<Witness> {
-        let authority = admitted(&mut *self.store.read().await?, workspace, agent, self.now()).await?;
+        let authority = admitted(&mut self.store.read(), workspace, agent, self.now()).await?;
         Ok(Witness { workspace: workspace.clone(), agent: agent.clone(), authority, trace })
     }
 

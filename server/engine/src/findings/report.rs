@@ -75,7 +75,7 @@ impl Engine {
         let repeat =
             async |id: &FindingId| Ok(Reported { finding: self.finding(caller, id).await?, is_new: false });
         let first_report = fingerprint(&witness, report);
-        let earlier = findings::first_reported_as(&mut *self.store.read().await?, first_report).await?;
+        let earlier = findings::first_reported_as(&mut self.store.read(), first_report).await?;
         if let Some(earlier) = earlier {
             return repeat(&earlier.id).await;
         }
@@ -121,8 +121,7 @@ impl Engine {
     ) -> Result<FindingView> {
         let witness = self.witness(&caller.workspace, caller.agent()?, trace_or_new(trace)?).await?;
         report.check()?;
-        let seen =
-            Finding::load(&mut *self.store.read().await?, &caller.workspace, caller.scope(), id).await?;
+        let seen = Finding::load(&mut self.store.read(), &caller.workspace, caller.scope(), id).await?;
         let (seen, is_unconfirmed) = self.recheck(seen).await?;
         let is_repeat = |finding: &Finding| {
             finding.latest_report == Some(fingerprint(&witness, report))

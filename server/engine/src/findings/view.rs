@@ -125,7 +125,7 @@ impl Engine {
     pub async fn findings(&self, caller: &Caller, query: &FindingQuery) -> Result<Page<FindingRow>> {
         may_read(caller)?;
         self.record_ageing(&caller.workspace).await?;
-        let (mut db, size) = (self.store.read().await?, views::page_size(query.limit));
+        let (mut db, size) = (self.store.read(), views::page_size(query.limit));
         let found =
             findings::list(&mut db, &caller.workspace, (caller.scope(), query.label), query.after, size + 1)
                 .await?;
@@ -140,8 +140,7 @@ impl Engine {
     /// The reads behind a verified claim are made again first.
     pub async fn finding(&self, caller: &Caller, id: &FindingId) -> Result<FindingView> {
         may_read(caller)?;
-        let finding =
-            Finding::load(&mut *self.store.read().await?, &caller.workspace, caller.scope(), id).await?;
+        let finding = Finding::load(&mut self.store.read(), &caller.workspace, caller.scope(), id).await?;
         let (finding, is_unconfirmed) = self.recheck(finding).await?;
         Ok(FindingView { is_unconfirmed, ..self.finding_view(caller, &finding, false).await? })
     }
@@ -197,7 +196,7 @@ impl Engine {
         finding: &Finding,
         is_revealed: bool,
     ) -> Result<FindingView> {
-        let (mut db, setup) = (self.store.read().await?, self.setup(&finding.workspace));
+        let (mut db, setup) = (self.store.read(), self.setup(&finding.workspace));
         let values = vault::load_all(&mut db, Holder::Finding(&finding.id)).await?;
         let plans = findings::citing(&mut db, &finding.id, caller.scope(), PLANS_SHOWN).await?;
         let sight = Sight { role: caller.role(), is_revealed, values: &values };

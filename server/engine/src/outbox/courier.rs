@@ -70,8 +70,7 @@ impl Engine {
     /// Returns whether the outlet stays open.
     async fn empty_outbox(&self, workspace: &WorkspaceId, name: &str, outlet: &Outlet) -> Result<bool> {
         loop {
-            let due =
-                deliveries::due(&mut *self.store.read().await?, workspace, name, self.now(), AT_ONCE).await?;
+            let due = deliveries::due(&mut self.store.read(), workspace, name, self.now(), AT_ONCE).await?;
             let sending = join_all(due.iter().map(|(letter, _)| outlet.send(letter, self)));
             // A try that a shutdown cuts short is made again after the next start.
             let sent = self.runner.closing.run_until_cancelled(sending).await;

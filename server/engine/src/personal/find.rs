@@ -100,7 +100,7 @@ impl Engine {
         after: Option<u64>,
         is_export: bool,
     ) -> Result<PersonalData> {
-        let (mut db, workspace) = (self.store.read().await?, &caller.workspace);
+        let (mut db, workspace) = (self.store.read(), &caller.workspace);
         let size = if is_export { EXPORTED_AT_ONCE } else { FOUND_AT_ONCE };
         let found = mentions::plans(&mut db, workspace, &address, after, size + 1).await?;
         let page = crate::views::page(found, size, |(number, _)| *number, |(_, id)| id);

@@ -16,10 +16,7 @@ use crate::{
 impl Engine {
     pub async fn holds(&self, caller: &Caller) -> Result<Page<Hold>> {
         officer(caller)?;
-        Ok(Page {
-            items: holds::list(&mut *self.store.read().await?, &caller.workspace, None).await?,
-            next: None,
-        })
+        Ok(Page { items: holds::list(&mut self.store.read(), &caller.workspace, None).await?, next: None })
     }
 
     /// Placing it again gives the hold that stands.

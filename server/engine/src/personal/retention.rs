@@ -37,7 +37,7 @@ pub struct RetentionRequest {
 impl Engine {
     pub async fn retention(&self, caller: &Caller) -> Result<Retention> {
         officer(caller)?;
-        holds::retention(&mut *self.store.read().await?, &caller.workspace).await
+        holds::retention(&mut self.store.read(), &caller.workspace).await
     }
 
     pub async fn set_retention(&self, caller: &Caller, request: RetentionRequest) -> Result<Retention> {
@@ -64,7 +64,7 @@ impl Engine {
         let engine = self.clone();
         self.runner.tasks.spawn(async move {
             let work = async {
-                let workspaces = workspaces::all(&mut *engine.store.read().await?).await?;
+                let workspaces = workspaces::all(&mut engine.store.read()).await?;
                 for workspace in workspaces {
                     engine.erase_what_is_old(&workspace).await?;
                 }

@@ -81,7 +81,7 @@ impl Engine {
         ledger.commit_plan(&plan).await?;
 
         let checkpoint = self.checkpoint(caller).await?;
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         texts.extend(texts_of(&mut db, &plan, closing - 1).await?);
         let paths: Vec<_> =
             texts.iter().map(|(number, _)| inclusion_path(number - 1, 0..checkpoint.head.size)).collect();
@@ -96,7 +96,7 @@ impl Engine {
         let proof = self.proof(caller).await?;
         let plan = self.read_plan(caller, id).await?;
         let sealed = plan.sealed()?;
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let values = values_for(&mut db, caller, &plan).await?;
         let reading = Reading::new(self, &sealed, &values, Role::Compliance);
         let steps = plan.steps().map(|(node, status)| AuditedStep {

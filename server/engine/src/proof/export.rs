@@ -91,7 +91,7 @@ impl Batches {
             between: (after, self.last + 1),
             limit: self.left.min(BATCH) as u32,
         };
-        let found = search.run(&mut *self.engine.store.read().await?).await?;
+        let found = search.run(&mut self.engine.store.read()).await?;
         self.after = found.next;
         self.left -= found.receipts.len() as u64;
         Ok(Some(found.receipts))
@@ -104,7 +104,7 @@ impl ExportedLines {
         let paths: Option<Vec<_>> = receipts.iter().map(|(number, _)| self.paths.next(*number)).collect();
         let paths = paths.ok_or(Error::Internal("an export's receipts are out of order"))?;
         let Batches { engine, workspace, .. } = &self.batches;
-        let proofs = tree::proofs(&mut *engine.store.read().await?, workspace, &paths).await?;
+        let proofs = tree::proofs(&mut engine.store.read(), workspace, &paths).await?;
         let lines = (receipts.iter().zip(proofs))
             .map(|((_, text), path)| line(text, &Proof { path, ..std::mem::take(&mut self.opening) }));
         Ok(Some(lines.collect::<Result<_, _>>()?))

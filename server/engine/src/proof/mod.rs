@@ -87,10 +87,9 @@ impl Engine {
     /// Signs the tree as it stands, if that only adds to the one that was signed last.
     pub(crate) async fn sign(&self, workspace: &WorkspaceId) -> Result<Checkpoint> {
         let turn = self.signer()?.turn(workspace).await?;
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let head = head(&mut db, workspace).await?;
         let follows = follows(&mut db, workspace, head, turn.last).await?;
-        drop(db);
         if !follows {
             return Err(Code::LogDiverged
                 .because(
@@ -105,7 +104,7 @@ impl Engine {
     /// The last checkpoint that this server signed, if the receipts no longer lead to it.
     pub async fn lost_checkpoint(&self, workspace: &WorkspaceId) -> Result<Option<Head>> {
         let Some(signer) = self.signer.get() else { return Ok(None) };
-        let (last, mut db) = (signer.last(workspace).map_err(Error::Signing)?, self.store.read().await?);
+        let (last, mut db) = (signer.last(workspace).map_err(Error::Signing)?, self.store.read());
         let head = head(&mut db, workspace).await?;
         Ok(if follows(&mut db, workspace, head, last).await? { None } else { last })
     }
@@ -116,8 +115,8 @@ impl Engine {
         if self.signer.get().is_none() {
             return Ok(());
         }
-        let (sizes, mut result) = (workspaces::sizes(&mut *self.store.read().await?).await?, Ok(()));
-        for (workspace, size) in sizes {
+        let (rows, mut result) = (workspaces::rows(&mut self.store.read()).await?, Ok(()));
+        for workspaces::Workspace { id: workspace, last_receipt: size, .. } in rows {
             if lock(&self.signed_sizes).get(&workspace) == Some(&size) {
                 continue;
             }
@@ -134,7 +133,7 @@ impl Engine {
     }
 
     pub async fn consistency(&self, caller: &Caller, Sizes { from, to }: Sizes) -> Result<Consistency> {
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let size = head(&mut db, &caller.workspace).await?.size;
         if from == 0 || from > to || to > size {
             let fix = format!("Give sizes with 1 ≤ `from` ≤ `to` ≤ {size}.");

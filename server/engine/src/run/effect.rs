@@ -35,14 +35,13 @@ impl Run {
     pub async fn send(&mut self, sealed: &Sealed, node: &Node, asked: Option<&Asked>) -> Result<Next> {
         let effect = node.effect().ok_or(Error::Internal("a step that is no effect reached the gate"))?;
         let alike = self.plan.alike_key(node, &self.vault);
-        let mut db = self.engine.store.read().await?;
+        let mut db = self.engine.store.read();
         let is_held =
             self.plan.progress.delay.as_ref().is_some_and(|delay| delay.is_held && delay.step == node.id);
         if is_held
             && asked.is_none()
             && effects::latest(&mut db, &self.plan.id, alike, Phase::Sent).await?.is_some()
         {
-            drop(db);
             let ledger = self.open().await?;
             let pause = ledger
                 .now
@@ -52,7 +51,6 @@ impl Run {
             return ledger.commit_plan(&self.plan).await.map(|()| Next::Pause);
         }
         let grant = agents::get(&mut db, &self.plan.workspace, &self.plan.agent).await?.authority.grant.terms;
-        drop(db);
         let (began, before) = (Instant::now(), self.plan.progress.statuses.0.clone());
         let unconfirmed = self.engine.recheck_cited(&self.plan, sealed).await?;
         let (mut observed, snapshot) = self.observe(sealed, node, effect, &grant).await;

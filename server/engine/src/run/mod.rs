@@ -2,6 +2,7 @@
 
 mod effect;
 mod flight;
+mod index;
 mod observe;
 mod own_writes;
 mod read;
@@ -43,6 +44,7 @@ const MOST_TRIES: u32 = 3;
 #[derive(Default)]
 pub struct Runner {
     turns: Mutex<HashMap<PlanId, Weak<tokio::sync::Mutex<()>>>>,
+    full_blocks: index::FullBlocks,
     pub tasks: TaskTracker,
     pub closing: CancellationToken,
 }
@@ -117,10 +119,9 @@ impl Run {
         id: &PlanId,
         turn: OwnedMutexGuard<()>,
     ) -> Result<Self> {
-        let mut db = engine.store.read().await?;
+        let mut db = engine.store.read();
         let (plan, vault) =
             (engine.load_plan(&mut db, workspace, id).await?, vault::load(&mut db, id).await?);
-        drop(db);
         Ok(Self {
             engine,
             own_writes: own_writes::Log::of(&plan, &vault),

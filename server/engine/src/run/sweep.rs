@@ -22,6 +22,9 @@ impl Engine {
         self.every(TICK, "look for plans that are due", |engine| async move { engine.sweep().await });
         self.every(SECOND, "take plans over", |engine| async move { engine.take_over_abandoned().await });
         self.every(SECOND, "sign a checkpoint", |engine| async move { engine.sign_what_is_new().await });
+        self.every(SECOND, "index plans", |engine| async move {
+            if engine.cluster.is_leader() { engine.index_plans(false).await } else { Ok(()) }
+        });
         // By the engine's clock, which tests move on.
         let mut tidy_at = self.now() + TIDY_EVERY;
         self.every(TICK, "tidy up", move |engine| {
@@ -78,6 +81,7 @@ impl Engine {
         if !self.cluster.is_present() {
             return Ok(());
         }
+        self.store.notice_other_writers().await?;
         let due = plans::due(&self.store, self.now()).await?;
         for (workspace, plan) in due.into_iter().filter(|(_, plan)| !self.runner.is_busy_with(plan)) {
             self.spawn_run(workspace, plan, None);
@@ -117,6 +121,7 @@ impl Engine {
                 tracing::error!(%workspace, %error, "could not send a checkpoint");
             }
         }
-        Ok(())
+        // Erasures, and drafts that are submitted late, leave blocks to be indexed again.
+        self.index_plans(true).await
     }
 }

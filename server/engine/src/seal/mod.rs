@@ -157,7 +157,7 @@ impl Engine {
         let parties = Parties::find(&resolver, &steps, proposal.subject.as_ref()).await?;
         let cited = self.cited(workspace, &proposal.findings).await?;
 
-        let (mut db, now) = (self.store.read().await?, self.now());
+        let (mut db, now) = (self.store.read(), self.now());
         let delegator = &authority.delegation.terms.person;
         let owners = parties.owners(&mut db, workspace, delegator).await?;
         let is_undo = request.sequel.as_ref().is_some_and(|sequel| sequel.kind == SequelKind::Undo);

@@ -9,7 +9,7 @@ use contract::{
 use super::{
     Db,
     sql::{Row, args, json, sql},
-    workspaces::Halt,
+    workspaces::{self, Halt, Workspace},
 };
 use crate::Result;
 
@@ -41,10 +41,11 @@ pub async fn set_token(db: &mut Db, workspace: &WorkspaceId, id: &AgentId, token
         .map(drop)
 }
 
-pub async fn by_token(db: &mut Db, token: Digest) -> Result<Option<(WorkspaceId, AgentId)>> {
-    sql("SELECT workspace, id FROM agents WHERE token_hash = $1", args![token])
-        .first(db, |row| Ok((row.text()?, row.text()?)))
-        .await
+pub async fn by_token(db: &mut Db, token: Digest) -> Result<Option<(Workspace, AgentId)>> {
+    let from = ", a.id FROM agents a JOIN workspaces w ON w.id = a.workspace WHERE a.token_hash = ?";
+    Ok(workspaces::select(db, sql(workspaces::COLUMNS, args![]).then(from, args![token]), |row| row.text())
+        .await?
+        .pop())
 }
 
 pub async fn get(db: &mut Db, workspace: &WorkspaceId, id: &AgentId) -> Result<Agent> {

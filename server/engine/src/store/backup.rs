@@ -168,7 +168,7 @@ impl Backup {
 /// With the store's settings, and without migrating.
 async fn connect_alone(database: &str) -> Result<AnyConnection> {
     let store = Store::connect(database).await?;
-    let db = store.pool.acquire().await?.detach();
+    let db = store.pool.all.acquire().await?.detach();
     store.close().await;
     Ok(db)
 }

@@ -1,132 +1,113 @@
-//! One connection. Each trip to it costs more than most statements do, so a transaction makes as few as it can.
+//! Where a statement goes: to the memory, to its transaction, or to any free connection.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
-use contract::ids::WorkspaceId;
-use sqlx::{Any, any::AnyRow, pool::PoolConnection};
+use contract::ids::PlanId;
+use sqlx::any::AnyRow;
 
 use super::{
     Dialect,
-    sql::{Sql, sql},
-    workspaces::Workspace,
+    batch::Batch,
+    memory::{self, KnownPlan, Memory},
+    pool::Pool,
+    sql::Sql,
 };
 
-/// Longer runs of statements are unlikely to recur, and would only fill the cache of prepared ones.
-const MOST_QUEUED_BYTES: usize = 8 << 10;
-
 pub struct Db {
-    pub(super) connection: PoolConnection<Any>,
+    pub(super) pool: Arc<Pool>,
+    pub(super) dialect: Dialect,
+    pub(super) memory: Arc<Memory>,
     /// Only in a transaction.
-    pub(super) batch: Option<Batch>,
-}
-
-/// What the jobs of one transaction share.
-pub(super) struct Batch {
-    dialect: Dialect,
-    /// Statements that go with the next trip.
-    queued: Option<Sql>,
-    /// A trip failed or was given up, so some of the statements that went with it may not have run.
-    is_in_doubt: bool,
-    /// Answers to [`Sql::all_remembered`].
-    answers: HashMap<Sql, Vec<AnyRow>>,
-    /// The row that the transaction has locked.
-    pub workspace: Option<(WorkspaceId, Workspace)>,
-}
-
-impl Batch {
-    fn check(&self) -> sqlx::Result<()> {
-        if self.is_in_doubt {
-            Err(sqlx::Error::Protocol("an earlier statement failed".to_owned()))
-        } else {
-            Ok(())
-        }
-    }
+    pub(super) batch: Option<Box<Batch>>,
 }
 
 impl Db {
-    pub(super) fn new(connection: PoolConnection<Any>) -> Self {
-        Self { connection, batch: None }
-    }
-
-    pub(super) fn for_batch(connection: PoolConnection<Any>, dialect: Dialect) -> Self {
-        Self {
-            connection,
-            batch: Some(Batch {
-                dialect,
-                queued: None,
-                is_in_doubt: false,
-                answers: HashMap::new(),
-                workspace: None,
-            }),
+    /// Other servers write to PostgreSQL all the time, so there the memory holds only under a workspace's lock.
+    fn may_remember(&self) -> bool {
+        match &self.batch {
+            Some(batch) => batch.locked_in.is_some() && batch.suspension.is_none(),
+            None => self.dialect == Dialect::Sqlite,
         }
     }
 
-    /// Makes the trip, with whatever is queued.
     pub(super) async fn fetch(&mut self, statement: Sql) -> sqlx::Result<Vec<AnyRow>> {
-        let Some(batch) = &mut self.batch else {
-            return statement.query().fetch_all(&mut *self.connection).await;
-        };
-        batch.check()?;
-        batch.is_in_doubt = true;
-        let rows = Sql::join(batch.queued.take(), statement).query().fetch_all(&mut *self.connection).await?;
-        batch.is_in_doubt = false;
-        Ok(rows)
+        self.heed(&statement);
+        let statement =
+            if self.dialect == Dialect::Sqlite { statement.with_opaque_values() } else { statement };
+        match &mut self.batch {
+            Some(batch) => batch.fetch(statement).await,
+            None => self.pool.fetch(statement).await,
+        }
     }
 
-    pub(super) async fn fetch_remembered(&mut self, select: Sql) -> sqlx::Result<Vec<AnyRow>> {
-        let Some(batch) = &self.batch else { return self.fetch(select).await };
-        if let Some(rows) = batch.answers.get(&select) {
-            return Ok(rows.clone());
+    pub(super) async fn fetch_remembered(&mut self, select: Sql) -> sqlx::Result<Arc<[AnyRow]>> {
+        if !self.may_remember() {
+            return self.fetch(select).await.map(Arc::from);
         }
-        let rows = self.fetch(select.clone()).await?;
-        self.batch.iter_mut().for_each(|batch| drop(batch.answers.insert(select.clone(), rows.clone())));
+        if let Some(rows) = self.memory.answer(&select) {
+            return Ok(rows);
+        }
+        let era = self.memory.era();
+        let rows: Arc<[AnyRow]> = self.fetch(select.clone()).await?.into();
+        self.memory.keep_answer(select, rows.clone(), era);
         Ok(rows)
     }
 
     /// Returns the number of rows changed.
     pub(super) async fn execute(&mut self, statement: Sql) -> sqlx::Result<u64> {
-        self.flush().await?;
-        self.forget();
-        Ok(statement.query().execute(&mut *self.connection).await?.rows_affected())
+        self.heed(&statement);
+        Ok(self.transaction()?.execute(statement).await?.rows_affected())
     }
 
     pub(super) async fn queue(&mut self, statement: Sql) -> sqlx::Result<()> {
-        match &mut self.batch {
-            // PostgreSQL takes one statement at a time where values are bound.
-            Some(batch) if batch.dialect == Dialect::Sqlite => {
-                let queued = batch.queued.take();
-                let is_long = batch.queued.insert(Sql::join(queued, statement)).len() > MOST_QUEUED_BYTES;
-                if is_long { self.flush().await } else { Ok(()) }
-            }
-            _ => self.fetch(statement).await.map(drop),
+        self.heed(&statement);
+        self.transaction()?.queue(statement).await
+    }
+
+    pub(super) fn transaction(&mut self) -> sqlx::Result<&mut Batch> {
+        self.batch
+            .as_deref_mut()
+            .ok_or_else(|| sqlx::Error::Protocol("a write has no transaction".to_owned()))
+    }
+
+    fn heed(&mut self, statement: &Sql) {
+        let Some((batch, table)) = self.batch.as_mut().zip(statement.written_table()) else { return };
+        batch.has_written = true;
+        if memory::TABLES.contains(&table) && !(statement.is_noted() && batch.locked_in.is_some()) {
+            self.suspend_memory();
         }
     }
 
-    async fn flush(&mut self) -> sqlx::Result<()> {
-        match self.batch.as_mut().and_then(|batch| batch.queued.take()) {
-            Some(queued) => self.fetch(queued).await.map(drop),
-            None => Ok(()),
-        }
-    }
-
-    /// Makes the trip, for statements without values. Several may stand together.
-    pub(super) async fn send(&mut self, statements: &'static str) -> sqlx::Result<()> {
-        self.batch.iter().try_for_each(Batch::check)?;
-        match self.batch.as_ref().map(|batch| batch.dialect) {
-            Some(Dialect::Sqlite) => self.fetch(sql(statements, Vec::new())).await.map(drop),
-            _ => sqlx::raw_sql(statements).execute(&mut *self.connection).await.map(drop),
-        }
-    }
-
-    /// After a job has given up.
-    pub(super) fn discard_queued(&mut self) {
-        self.forget();
-        self.batch.iter_mut().for_each(|batch| (batch.queued, batch.is_in_doubt) = (None, false));
-    }
-
-    fn forget(&mut self) {
+    pub(super) fn suspend_memory(&mut self) {
         if let Some(batch) = &mut self.batch {
-            (batch.answers, batch.workspace) = Default::default();
+            batch.suspension.get_or_insert_with(|| self.memory.suspend());
+            batch.locked.clear();
+            batch.plans.clear();
+        }
+    }
+
+    pub(super) fn recall<T>(&self, plan: &PlanId, pick: impl FnOnce(&KnownPlan) -> Option<T>) -> Option<T> {
+        match self.batch.as_ref().and_then(|batch| batch.plans.get(plan)) {
+            _ if !self.may_remember() => None,
+            Some(taken) => pick(taken),
+            None => self.memory.recall(plan, pick),
+        }
+    }
+
+    /// What the memory will hold of a plan once this transaction has committed. See [`Sql::noted`].
+    pub(super) fn note(&mut self, plan: &PlanId) -> Option<&mut KnownPlan> {
+        let may_remember = self.may_remember();
+        let batch = self.batch.as_mut().filter(|_| may_remember)?;
+        Some(batch.plans.entry(plan.clone()).or_insert_with(|| self.memory.take(plan)))
+    }
+
+    pub(super) fn remember_committed(&mut self) {
+        let Some(batch) = &mut self.batch else { return };
+        if batch.suspension.take().is_none()
+            && let Some(era) = batch.locked_in.take()
+        {
+            let stamps = batch.locked.drain().map(|(id, row)| (id, row.stamp)).collect();
+            self.memory.put_back(stamps, std::mem::take(&mut batch.plans), era);
         }
     }
 }

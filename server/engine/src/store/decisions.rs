@@ -48,7 +48,8 @@ pub async fn insert(db: &mut Db, plan: &PlanId, made: &Decision) -> Result<()> {
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
     let values =
         args![plan, made.round, made.person, made.digest, made.choice, made.receipt, made.at, made.looked_at];
-    sql(insert, values).queue(db).await
+    db.note(plan).into_iter().flat_map(|known| &mut known.decisions).for_each(|all| all.push(made.clone()));
+    sql(insert, values).noted().queue(db).await
 }
 
 pub async fn withdraw(
@@ -64,6 +65,9 @@ pub async fn withdraw(
 
 /// Oldest first.
 pub async fn of_plan(db: &mut Db, plan: &PlanId) -> Result<Vec<Decision>> {
+    if let Some(made) = db.recall(plan, |known| known.decisions.clone()) {
+        return Ok(made);
+    }
     let select = "SELECT person, digest, round, choice, receipt, decided_at, looked_at, withdrawal_receipt, withdrawn_at
         FROM decisions WHERE plan = $1 ORDER BY receipt";
     sql(select, args![plan])

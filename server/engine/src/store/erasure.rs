@@ -18,6 +18,7 @@ use crate::{Error, Result, plan::Plan};
 pub async fn forget_derived(db: &mut Db, plan: &Plan, steps: &BTreeSet<StepId>) -> Result<()> {
     let title = "UPDATE plans SET summary = $2, searchable = $3 WHERE id = $1";
     sql(title, args![plan.id, json(&plan.summary)?, super::plans::searchable(plan)]).run(db).await?;
+    super::plan_terms::forget(db, plan).await?;
     // The key stays, so that a repeat of the request is refused and not proposed afresh.
     sql("UPDATE request_keys SET request_hash = key_hash WHERE plan = $1", args![plan.id]).run(db).await?;
     for step in steps {
@@ -51,11 +52,12 @@ pub async fn mark_emptied(db: &mut Db, plan: &PlanId) -> Result<()> {
 }
 
 /// The tables from which an erasure deletes or overwrites text.
-const PERSONAL_TABLES: [&str; 8] = [
+const PERSONAL_TABLES: [&str; 9] = [
     "vault",
     "mentions",
     "holds",
     "plans",
+    "plan_terms",
     "findings",
     "disclosures",
     "disclosure_facets",
@@ -67,14 +69,14 @@ impl Store {
     ///
     /// `secure_delete` zeroes the pages that SQLite frees, but moving rows between pages can leave copies behind.
     pub async fn scrub(&self) -> Result<()> {
-        let mut db = self.read().await?;
+        let mut db = self.pool.all.acquire().await?;
         // It gets settings of its own, and a failure leaves a transaction open.
-        db.connection.close_on_drop();
+        db.close_on_drop();
         if self.dialect == Dialect::Postgres {
             // Every write would queue behind a wait for a backup.
-            sqlx::raw_sql("SET lock_timeout = '2s'").execute(&mut *db.connection).await?;
+            sqlx::raw_sql("SET lock_timeout = '2s'").execute(&mut *db).await?;
             let vacuum = AssertSqlSafe(format!("VACUUM FULL {}", PERSONAL_TABLES.join(", ")));
-            return Ok(sqlx::raw_sql(vacuum).execute(&mut *db.connection).await.map(drop)?);
+            return Ok(sqlx::raw_sql(vacuum).execute(&mut *db).await.map(drop)?);
         }
         let writer = self.writer(None);
         for table in PERSONAL_TABLES {
@@ -83,12 +85,12 @@ impl Store {
                 DELETE FROM {table}; INSERT INTO {table} SELECT * FROM scrubbing; DROP TABLE scrubbing; COMMIT"
             );
             let _paused = writer.pause().await;
-            sqlx::raw_sql(AssertSqlSafe(rewrite)).execute(&mut *db.connection).await?;
+            sqlx::raw_sql(AssertSqlSafe(rewrite)).execute(&mut *db).await?;
         }
         let _paused = writer.pause().await;
         // It waits for readers, and says in its first column whether it gave up.
-        match sql("PRAGMA wal_checkpoint(TRUNCATE)", args![]).first(&mut db, |row| row.number()).await? {
-            Some(0_i64) => Ok(()),
+        match sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&mut *db).await? {
+            0_i64 => Ok(()),
             _ => Err(Error::Internal("another program is reading the database, so its log was not emptied")),
         }
     }

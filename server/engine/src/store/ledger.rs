@@ -31,10 +31,9 @@ pub struct Ledger {
 
 impl Ledger {
     pub async fn open(engine: &Engine, workspace: &WorkspaceId) -> Result<Self> {
-        let mut tx = engine.store.writer(Some(workspace)).begin().await?;
-        let row = workspaces::lock(&mut tx, workspace, engine.store.dialect)
-            .await?
-            .ok_or_else(|| Problem::no_such("workspace"))?;
+        let mut tx = engine.store.writer(Some(workspace)).begin(Some(workspace)).await?;
+        let row =
+            workspaces::locked(&mut tx, workspace).cloned().ok_or_else(|| Problem::no_such("workspace"))?;
         Ok(Self {
             workspace: workspace.clone(),
             setup: engine.setup_of_edition(&mut tx, workspace, row.edition).await?,
@@ -126,11 +125,12 @@ impl Ledger {
             }
         }
         if !self.receipts.is_empty() {
-            receipts::append(&mut self.tx, &self.workspace, &self.tip, &self.receipts).await?;
+            self.tip = receipts::append(&mut self.tx, &self.workspace, &self.tip, &self.receipts).await?;
             let letters = outbox::letters(&self.engine, &self.setup.outlets, &self.receipts)?;
             deliveries::add(&mut self.tx, &self.workspace, &letters, self.now).await?;
             outbox::notices::keep(&mut self.tx, &self.workspace, &self.setup, &self.receipts).await?;
         }
+        workspaces::advance(&mut self.tx, &self.workspace, self.tip).await?;
         self.tx.commit().await?;
         if !self.receipts.is_empty() {
             self.engine.report(&self.receipts);

@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod backlog;
 pub mod backup;
+mod batch;
 pub mod candidates;
 mod db;
 pub mod decisions;
@@ -18,11 +19,16 @@ pub mod holds;
 pub mod invitations;
 mod ledger;
 pub mod log_cursors;
+mod memory;
+#[cfg(test)]
+mod memory_tests;
 pub mod mentions;
 pub mod notices;
 pub mod people;
 pub mod plan_lists;
+pub mod plan_terms;
 pub mod plans;
+mod pool;
 pub mod presence;
 pub mod receipt_search;
 pub mod receipts;
@@ -39,23 +45,17 @@ mod writer;
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::Mutex,
-    time::Duration,
+    sync::{Arc, Mutex},
 };
 
 use contract::ids::WorkspaceId;
 pub use db::Db;
 pub use ledger::Ledger;
-use sqlx::{
-    AnyPool, Connection, Executor, any::AnyPoolOptions, migrate::Migrator, sqlite::SqliteConnectOptions,
-};
+use sqlx::{Connection, migrate::Migrator, sqlite::SqliteConnectOptions};
 pub use writer::Tx;
 
-use self::{presence::ServerId, writer::Writer};
+use self::{memory::Memory, pool::Pool, presence::ServerId, writer::Writer};
 use crate::{Error, Result, lock};
-
-/// A connection that has been idle for longer is checked before it is used.
-const TRUSTED_FOR: Duration = Duration::from_secs(1);
 
 static SQLITE: Migrator = sqlx::migrate!("../../migrations/sqlite");
 static POSTGRES: Migrator = sqlx::migrate!("../../migrations/postgres");
@@ -70,7 +70,8 @@ pub struct Store {
     pub url: String,
     pub dialect: Dialect,
     pub server: ServerId,
-    pool: AnyPool,
+    pool: Arc<Pool>,
+    memory: Arc<Memory>,
     /// Transactions that would wait for each other queue here and share commits: on PostgreSQL those of
     /// one workspace, and on SQLite all.
     writers: Mutex<HashMap<Option<WorkspaceId>, Writer>>,
@@ -85,18 +86,6 @@ impl Dialect {
         match self {
             Self::Sqlite => &SQLITE,
             Self::Postgres => &POSTGRES,
-        }
-    }
-
-    fn settings(self) -> &'static str {
-        match self {
-            Self::Sqlite => "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;
-                PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000",
-            // A server that hangs or is cut off loses its locks. An intent is on disk before its call.
-            Self::Postgres => {
-                "SET idle_in_transaction_session_timeout = '10s'; SET tcp_user_timeout = '10s';
-                SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
-            }
         }
     }
 }
@@ -122,32 +111,39 @@ impl Store {
     /// Brings the database up to date.
     pub async fn open(url: &str) -> Result<Self> {
         let store = Self::connect(url).await?;
-        store.dialect.migrations().run(&store.pool).await?;
+        store.dialect.migrations().run(&store.pool.all).await?;
         Ok(store)
     }
 
     async fn connect(url: &str) -> Result<Self> {
-        sqlx::any::install_default_drivers();
-        let dialect = Dialect::of(url);
-        let options = AnyPoolOptions::new().test_before_acquire(false).after_connect(move |db, _| {
-            Box::pin(async move { db.execute(dialect.settings()).await.map(drop) })
-        });
-        let options = match dialect {
-            Dialect::Sqlite => options.max_connections(5),
-            Dialect::Postgres => options.max_connections(16).before_acquire(|db, connection| {
-                Box::pin(async move { Ok(connection.idle_for < TRUSTED_FOR || db.ping().await.is_ok()) })
-            }),
-        };
-        let pool = options.connect(url).await?;
-        Ok(Self { url: url.to_owned(), dialect, server: ServerId::new()?, pool, writers: Mutex::default() })
+        let pool = Arc::new(Pool::connect(url).await?);
+        let server = ServerId::new()?;
+        let memory = Arc::new(Memory::new(server));
+        Ok(Self {
+            url: url.to_owned(),
+            dialect: pool.dialect,
+            server,
+            pool,
+            memory,
+            writers: Mutex::default(),
+        })
     }
 
-    pub async fn read(&self) -> Result<Box<Db>> {
-        Ok(Box::new(Db::new(self.pool.acquire().await?)))
+    /// It holds a connection only while a statement runs.
+    pub fn read(&self) -> Db {
+        Db { pool: self.pool.clone(), dialect: self.dialect, memory: self.memory.clone(), batch: None }
+    }
+
+    /// For those who read from the memory between requests, such as the runner and long waits.
+    pub async fn notice_other_writers(&self) -> Result<()> {
+        match self.dialect {
+            Dialect::Sqlite => workspaces::rows(&mut self.read()).await.map(drop),
+            Dialect::Postgres => Ok(()),
+        }
     }
 
     pub async fn ping(&self) -> Result<()> {
-        Ok(self.pool.acquire().await?.ping().await?)
+        Ok(self.pool.all.acquire().await?.ping().await?)
     }
 
     /// A transaction for what belongs to no workspace. For the rest, see [`Ledger`].
@@ -155,17 +151,14 @@ impl Store {
         let writer = match self.dialect {
             Dialect::Sqlite => self.writer(None),
             // By itself, since batches that lock rows in different orders could deadlock.
-            Dialect::Postgres => Writer::start(self.pool.clone(), self.dialect),
+            Dialect::Postgres => Writer::start(self.read()),
         };
-        writer.begin().await
+        writer.begin(None).await
     }
 
     fn writer(&self, workspace: Option<&WorkspaceId>) -> Writer {
         let queue = workspace.filter(|_| self.dialect == Dialect::Postgres).cloned();
-        lock(&self.writers)
-            .entry(queue)
-            .or_insert_with(|| Writer::start(self.pool.clone(), self.dialect))
-            .clone()
+        lock(&self.writers).entry(queue).or_insert_with(|| Writer::start(self.read())).clone()
     }
 
     pub async fn close(&self) {

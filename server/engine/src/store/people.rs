@@ -65,7 +65,10 @@ pub async fn named<'a>(db: &mut Db, ids: impl IntoIterator<Item = &'a PersonId>)
     if ids.is_empty() {
         return Ok(Vec::new());
     }
-    sql("SELECT id, name, email FROM people WHERE id IN", args![]).then_list(ids).all(db, person).await
+    sql("SELECT id, name, email FROM people WHERE id IN", args![])
+        .then_list(ids)
+        .all_remembered(db, person)
+        .await
 }
 
 pub async fn set_role(db: &mut Db, workspace: &WorkspaceId, id: &PersonId, role: Option<Role>) -> Result<()> {
@@ -113,7 +116,7 @@ pub async fn members_by_email(
     select_members(workspace)
         .then("AND p.email IN", args![])
         .then_list(emails.iter().map(ToArg::to_arg))
-        .all(db, member)
+        .all_remembered(db, member)
         .await
 }
 

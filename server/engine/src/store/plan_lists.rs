@@ -9,23 +9,31 @@ use contract::{
 
 use super::{
     Db,
+    plan_terms::{self, BLOCK},
     plans::{COLUMNS, Scope, plan},
     sql::{Row, Sql, args, sql},
 };
 use crate::{Result, plan::Plan};
 
-/// One request looks through at most this many rows for a filter that no index serves.
-const SEARCHED_AT_ONCE: u32 = 20_000;
+/// A filter first tries this many rows, which is often enough.
+const FIRST_STRETCH: u32 = 200;
+/// Then it looks through at most this many of those that the index of terms leaves.
+const LONGEST_STRETCH: u32 = 20_000;
+/// With more blocks than this to look in, matches are taken to be common.
+const MOST_BLOCKS: usize = 64;
 const MOST_WORDS: usize = 8;
+
+fn words(filter: &PlanFilter) -> Vec<String> {
+    let text = filter.search.as_deref().unwrap_or_default().to_lowercase();
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    // No title is longer, so the rest of a word could only exceed the database's limit on patterns.
+    words.take(MOST_WORDS).map(|word| word.chars().take(250).collect()).collect()
+}
 
 fn narrowed(select: Sql, filter: &PlanFilter) -> Sql {
     let select =
         select.then_if("AND p.agent = ?", filter.agent.as_ref()).then_if("AND p.leaves = ?", filter.leaves);
-    let text = filter.search.as_deref().unwrap_or_default().to_lowercase();
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    words.take(MOST_WORDS).fold(select, |select, word| {
-        // No title is longer, so the rest of a word could only exceed the database's limit on patterns.
-        let word: String = word.chars().take(250).collect();
+    words(filter).iter().fold(select, |select, word| {
         let literal = word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
         select.then("AND p.searchable LIKE ? ESCAPE '!'", args![format!("%{literal}%")])
     })
@@ -50,6 +58,15 @@ pub struct Found<T> {
 struct Walk<'a> {
     from: &'a (dyn Fn(Sql) -> Sql + Sync),
     order: &'static str,
+    more_columns: &'static str,
+}
+
+/// A part of a walk, which ends at a number or after so many rows.
+#[derive(Clone, Copy)]
+struct Stretch {
+    before: Option<u64>,
+    from: Option<u64>,
+    rows: Option<u32>,
 }
 
 pub struct Decided {
@@ -70,9 +87,9 @@ impl Listing<'_> {
                 let from = "FROM reviewers o CROSS JOIN plans p WHERE o.workspace = ? AND o.person = ? AND p.id = o.plan";
                 select.then(from, args![self.workspace, person])
             };
-            return self.walk(db, Walk { from: &of_owner, order: "o.number" }, "", plan).await;
+            return self.walk(db, Walk { from: &of_owner, order: "o.number", more_columns: "" }, plan).await;
         }
-        self.walk(db, Walk { from: &of_workspace, order: "p.number" }, "", plan).await
+        self.walk(db, Walk { from: &of_workspace, order: "p.number", more_columns: "" }, plan).await
     }
 
     /// A withdrawn approval reads as `Withdraw`.
@@ -87,6 +104,8 @@ impl Listing<'_> {
             let select = select.then(from, args![person, self.workspace]);
             match choice {
                 Some(Choice::Withdraw) => select.then_all(["AND d.withdrawn_at IS NOT NULL"]),
+                // In words, so that the partial index applies.
+                Some(Choice::Reject) => select.then_all(["AND d.choice = 'reject'"]),
                 Some(choice) => select.then("AND d.choice = ? AND d.withdrawn_at IS NULL", args![choice]),
                 None => select,
             }
@@ -96,15 +115,58 @@ impl Listing<'_> {
             let (choice, at) = row.maybe_time()?.map_or((choice, at), |at| (Choice::Withdraw, at));
             Ok(Decided { plan, choice, at })
         };
-        let columns = ", d.choice, d.decided_at, d.withdrawn_at";
-        self.walk(db, Walk { from: &from, order: "d.receipt" }, columns, decided).await
+        let more_columns = ", d.choice, d.decided_at, d.withdrawn_at";
+        self.walk(db, Walk { from: &from, order: "d.receipt", more_columns }, decided).await
     }
 
     async fn walk<T>(
         &self,
         db: &mut Db,
-        Walk { from, order }: Walk<'_>,
-        more_columns: &'static str,
+        walk: Walk<'_>,
+        read: impl Fn(&mut Row) -> Result<T>,
+    ) -> Result<Found<T>> {
+        let mut stretch = Stretch { before: self.before, from: None, rows: None };
+        if *self.filter == PlanFilter::default() {
+            return self.look(db, &walk, stretch, self.limit, &read).await;
+        }
+        stretch.rows = Some(FIRST_STRETCH.max(2 * self.limit));
+        let mut found = self.look(db, &walk, stretch, self.limit, &read).await?;
+        let Some(before) = found.next.filter(|_| found.rows.len() < self.limit as usize) else {
+            return Ok(found);
+        };
+        let mut blocks = plan_terms::candidates(db, self.workspace, self.filter, &words(self.filter)).await?;
+        blocks.iter_mut().for_each(|blocks| blocks.retain(|block| block * BLOCK < before));
+        let stretches = match blocks.filter(|blocks| blocks.len() <= MOST_BLOCKS) {
+            None => vec![Stretch { before: Some(before), from: None, rows: Some(LONGEST_STRETCH) }],
+            Some(blocks) => (blocks.into_iter().rev())
+                .map(|block| Stretch {
+                    before: Some(before.min((block + 1) * BLOCK)),
+                    from: Some(block * BLOCK),
+                    rows: None,
+                })
+                .collect(),
+        };
+        found.next = None;
+        for stretch in stretches {
+            let room = self.limit - found.rows.len() as u32;
+            if room == 0 {
+                found.next = found.next.or(stretch.before);
+                break;
+            }
+            let more = self.look(db, &walk, stretch, room, &read).await?;
+            found.rows.extend(more.rows);
+            found.next = more.next;
+        }
+        Ok(found)
+    }
+
+    /// Gives no `next` once the stretch has been looked through to its `from`.
+    async fn look<T>(
+        &self,
+        db: &mut Db,
+        Walk { from, order, more_columns }: &Walk<'_>,
+        stretch: Stretch,
+        limit: u32,
         read: impl Fn(&mut Row) -> Result<T>,
     ) -> Result<Found<T>> {
         // A bound that is not needed is left out, since it can draw a planner to the wrong index.
@@ -112,23 +174,20 @@ impl Listing<'_> {
             Some(bound) => select.then_all(["AND", order]).then(comparison, args![bound]),
             None => select,
         };
-        let start = |select: Sql| bounded(from(select), "< ?", self.before);
+        let start = |select: Sql| bounded(from(select), "< ?", stretch.before);
         let newest_first = ["ORDER BY", order, "DESC"];
         let mut floor = None;
-        if *self.filter != PlanFilter::default() {
+        if let Some(rows) = stretch.rows {
             let select = start(sql("SELECT", args![]).then_all([order])).then_all(newest_first);
-            floor = select
-                .then("LIMIT 1 OFFSET ?", args![SEARCHED_AT_ONCE])
-                .first(db, |row| row.number())
-                .await?;
+            floor = select.then("LIMIT 1 OFFSET ?", args![rows]).first(db, |row| row.number()).await?;
         }
         let select = start(sql(COLUMNS, args![]).then_all([more_columns, ",", order]));
-        let select = bounded(select, ">= ?", floor);
+        let select = bounded(select, ">= ?", floor.or(stretch.from));
         let select = narrowed(self.scope.restrict(select), self.filter).then_all(newest_first);
-        let select = select.then("LIMIT ?", args![self.limit + 1]);
+        let select = select.then("LIMIT ?", args![limit + 1]);
         let mut rows = select.all(db, |row| Ok((read(row)?, row.number::<u64>()?))).await?;
-        let is_full = rows.len() > self.limit as usize;
-        rows.truncate(self.limit as usize);
+        let is_full = rows.len() > limit as usize;
+        rows.truncate(limit as usize);
         let next = if is_full { rows.last().map(|(_, place)| *place) } else { floor };
         Ok(Found { rows: rows.into_iter().map(|(row, _)| row).collect(), next })
     }

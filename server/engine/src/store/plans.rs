@@ -8,9 +8,10 @@ use contract::{
 };
 
 use super::{
-    Db, Store,
+    Db, Store, plan_terms,
     presence::ServerId,
     sql::{Row, Sql, ToArg, args, insert, json, sql},
+    workspaces,
 };
 use crate::{Result, plan::Plan};
 
@@ -78,21 +79,32 @@ pub async fn create(
     wake_at: Option<Timestamp>,
     claim: Option<ServerId>,
 ) -> Result<()> {
-    let insert = "INSERT INTO plans (id, state, progress, round, needs_manager, needs_attention, wake_at, fingerprint,
-            decide_by, claimed_by, workspace, number, agent, created_at, digest, summary, leaves, searchable)
+    let insert = "INSERT INTO plans (id, progress, round, needs_manager, wake_at, decide_by, state, needs_attention,
+            fingerprint, claimed_by, workspace, number, agent, created_at, digest, summary, leaves, searchable)
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
-        ON CONFLICT (id) DO UPDATE SET digest = $15, summary = $16, leaves = $17, searchable = $18, state = $2,
-            progress = $3, round = $4, needs_manager = $5, needs_attention = $6, wake_at = $7, fingerprint = $8,
-            decide_by = $9, claimed_by = $10";
+        ON CONFLICT (id) DO UPDATE SET digest = $15, summary = $16, leaves = $17, searchable = $18, progress = $2,
+            round = $3, needs_manager = $4, wake_at = $5, decide_by = $6, state = $7, needs_attention = $8,
+            fingerprint = $9, claimed_by = $10";
     let summary = &plan.summary;
     let mut values = changing(plan, wake_at, claim)?;
     values.extend(args![plan.workspace, plan.number, plan.agent, plan.created_at, plan.digest]);
     values.extend(args![json(summary)?, summary.leaves, searchable(plan)]);
-    sql(insert, values).queue(db).await?;
+    let is_new = workspaces::locked(db, &plan.workspace).is_some_and(|row| row.last_receipt < plan.number);
+    let is_untouched = !db.transaction()?.plans.contains_key(&plan.id);
+    if let Some(known) = db.note(&plan.id) {
+        if is_new && is_untouched {
+            (known.decisions, known.vault) = (Some(Vec::new()), Some(Default::default()));
+        }
+        known.row = Some(Plan { claimed_by: claim, manifest: None, ..plan.clone() });
+    }
+    sql(insert, values).noted().queue(db).await?;
     if let Some(sealed) = &plan.manifest {
         sql("INSERT INTO manifests (plan, body) VALUES ($1, $2)", args![plan.id, sealed.text()])
             .queue(db)
             .await?;
+    }
+    if !is_new {
+        plan_terms::forget(db, plan).await?;
     }
     save_reviewers(db, plan).await
 }
@@ -107,20 +119,20 @@ fn changing(
     claim: Option<ServerId>,
 ) -> Result<Vec<super::sql::Arg>> {
     let progress = &plan.progress;
-    let (round, needs_manager) = (progress.round, progress.manager_seat_open);
-    let needs_attention = progress.needs_attention || plan.state == PlanState::Reconciling;
-    Ok(args![
+    let mut values = args![
         plan.id,
-        plan.state,
         json(progress)?,
-        round,
-        needs_manager,
-        needs_attention,
+        progress.round,
+        progress.manager_seat_open,
         wake_at,
-        plan.fingerprint,
-        plan.decide_by(),
-        claim
-    ])
+        plan.decide_by()
+    ];
+    values.extend(args![plan.state, needs_attention(plan), plan.fingerprint, claim]);
+    Ok(values)
+}
+
+fn needs_attention(plan: &Plan) -> bool {
+    plan.progress.needs_attention || plan.state == PlanState::Reconciling
 }
 
 pub async fn update(
@@ -129,10 +141,24 @@ pub async fn update(
     wake_at: Option<Timestamp>,
     claim: Option<ServerId>,
 ) -> Result<()> {
-    let update =
-        "UPDATE plans SET state = $2, progress = $3, round = $4, needs_manager = $5, needs_attention = $6,
-        wake_at = $7, fingerprint = $8, decide_by = $9, claimed_by = $10 WHERE id = $1";
-    sql(update, changing(plan, wake_at, claim)?).queue(db).await
+    let mut values = changing(plan, wake_at, claim)?;
+    let row = db.note(&plan.id).and_then(|known| known.row.as_mut());
+    let indexed = |plan: &Plan, claim| (plan.state, needs_attention(plan), plan.fingerprint, claim);
+    let is_indexed_alike =
+        row.as_ref().is_some_and(|row| indexed(row, row.claimed_by) == indexed(plan, claim));
+    if let Some(row) = row {
+        (row.state, row.progress, row.fingerprint, row.claimed_by) =
+            (plan.state, plan.progress.clone(), plan.fingerprint, claim);
+    }
+    let mut update =
+        "UPDATE plans SET progress = $2, round = $3, needs_manager = $4, wake_at = $5, decide_by = $6,
+        state = $7, needs_attention = $8, fingerprint = $9, claimed_by = $10 WHERE id = $1";
+    // SQLite rewrites an index for each column that is named, even if its value stays.
+    if is_indexed_alike {
+        update = "UPDATE plans SET progress = $2, round = $3, needs_manager = $4, wake_at = $5, decide_by = $6 WHERE id = $1";
+        values.truncate(6);
+    }
+    sql(update, values).noted().queue(db).await
 }
 
 /// A draft is seen by the person whom its agent acts for, until sealing finds its owners.
@@ -158,10 +184,16 @@ pub async fn save_reviewers(db: &mut Db, plan: &Plan) -> Result<()> {
 }
 
 pub async fn get(db: &mut Db, workspace: &WorkspaceId, id: &PlanId) -> Result<Option<Plan>> {
-    sql(COLUMNS, args![])
-        .then("FROM plans p WHERE p.workspace = ? AND p.id = ?", args![workspace, id])
-        .first(db, plan)
-        .await
+    if let Some(known) = db.recall(id, |known| known.row.clone()) {
+        return Ok(Some(known).filter(|plan| plan.workspace == *workspace));
+    }
+    let select =
+        sql(COLUMNS, args![]).then("FROM plans p WHERE p.workspace = ? AND p.id = ?", args![workspace, id]);
+    let found = select.first(db, plan).await?;
+    if found.is_some() {
+        db.note(id).into_iter().for_each(|known| known.row.clone_from(&found));
+    }
+    Ok(found)
 }
 
 pub async fn by_number(db: &mut Db, workspace: &WorkspaceId, number: u64) -> Result<Option<Plan>> {
@@ -191,9 +223,7 @@ pub async fn live(db: &mut Db, workspace: &WorkspaceId, agent: Option<&AgentId>)
 pub async fn due(store: &Store, now: Timestamp) -> Result<Vec<(WorkspaceId, PlanId)>> {
     let select = "SELECT workspace, id FROM plans WHERE wake_at <= $1 AND COALESCE(claimed_by, $2) = $2
         ORDER BY wake_at LIMIT 1000";
-    sql(select, args![now, store.server])
-        .all(&mut *store.read().await?, |row| Ok((row.text()?, row.text()?)))
-        .await
+    sql(select, args![now, store.server]).all(&mut store.read(), |row| Ok((row.text()?, row.text()?))).await
 }
 
 /// Those whose server is gone.
@@ -201,7 +231,7 @@ pub async fn abandoned(store: &Store) -> Result<Vec<(WorkspaceId, PlanId, Server
     let select =
         "SELECT workspace, id, claimed_by FROM plans WHERE claimed_by IS NOT NULL AND claimed_by NOT IN";
     let select = store.present(sql(select, args![])).then("LIMIT 1000", args![]);
-    select.all(&mut *store.read().await?, |row| Ok((row.text()?, row.text()?, row.number()?))).await
+    select.all(&mut store.read(), |row| Ok((row.text()?, row.text()?, row.number()?))).await
 }
 
 /// The hash of the request that an idempotency key was first used for, and the plan that it made.

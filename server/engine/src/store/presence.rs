@@ -45,7 +45,13 @@ fn positive(bytes: [u8; 4]) -> i32 {
 impl ToArg for ServerId {
     const NULL: Arg = Arg::Number(None);
     fn to_arg(&self) -> Arg {
-        Arg::Number(Some(self.0.into()))
+        Arg::Number(Some((*self).into()))
+    }
+}
+
+impl From<ServerId> for i64 {
+    fn from(server: ServerId) -> Self {
+        server.0.into()
     }
 }
 

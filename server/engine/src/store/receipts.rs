@@ -1,5 +1,7 @@
 //! The receipt log, which is also the event stream.
 
+use std::collections::BTreeSet;
+
 use contract::{
     ids::{PlanId, TargetId, WorkspaceId},
     json,
@@ -12,10 +14,10 @@ use contract::{
 };
 
 use super::{
-    Db,
+    Db, decisions,
     plans::Scope,
     sql::{Sql, ToArg, args, insert, sql},
-    tree, workspaces,
+    tree,
 };
 use crate::Result;
 
@@ -26,7 +28,7 @@ pub struct Tip {
     pub latest_at: Timestamp,
 }
 
-pub async fn append(db: &mut Db, workspace: &WorkspaceId, tip: &Tip, receipts: &[Receipt]) -> Result<()> {
+pub async fn append(db: &mut Db, workspace: &WorkspaceId, tip: &Tip, receipts: &[Receipt]) -> Result<Tip> {
     let (mut tree, mut latest_at) = (tree::frontier(tip.size, &tip.tree_edge)?, tip.latest_at);
     let row = |receipt: &Receipt| {
         let (body, about) = (json::canonical(receipt)?, &receipt.about);
@@ -53,14 +55,27 @@ pub async fn append(db: &mut Db, workspace: &WorkspaceId, tip: &Tip, receipts: &
     let head = "INSERT INTO receipts (workspace, number, plan, event, hashes, body,
         at, is_late, actor, operation, target, outcome, stop_reason, trace) VALUES";
     insert(db, head, rows, "").await?;
-    if receipts.iter().any(may_follow_an_approval) {
-        let index = "INSERT INTO approved_receipts (workspace, person, number)
-            SELECT DISTINCT r.workspace, d.person, r.number FROM receipts r JOIN decisions d ON d.plan = r.plan
-            WHERE r.workspace = $1 AND r.number > $2 AND d.choice = $3 AND d.receipt <= r.number";
-        sql(index, args![workspace, tip.size, Choice::Approve]).queue(db).await?;
+    index_by_approver(db, receipts).await?;
+    Ok(Tip { size: tree.size(), tree_edge: tree::encode(tree.edge()), latest_at })
+}
+
+async fn index_by_approver(db: &mut Db, receipts: &[Receipt]) -> Result<()> {
+    let mut rows = Vec::new();
+    for run in receipts.chunk_by(|one, next| one.about.plan == next.about.plan) {
+        let plan = run
+            .iter()
+            .find(|receipt| may_follow_an_approval(receipt))
+            .and_then(|receipt| receipt.about.plan.as_ref());
+        let Some(plan) = plan else { continue };
+        let made = decisions::of_plan(db, plan).await?;
+        for Receipt { workspace, number, .. } in run {
+            let approvals =
+                made.iter().filter(|made| made.choice == Choice::Approve && made.receipt <= *number);
+            let approvers: BTreeSet<_> = approvals.map(|made| &made.person).collect();
+            rows.extend(approvers.into_iter().map(|person| args![workspace, person, number]));
+        }
     }
-    let tip = Tip { size: tree.size(), tree_edge: tree::encode(tree.edge()), latest_at };
-    workspaces::advance(db, workspace, tip).await
+    insert(db, "INSERT INTO approved_receipts (workspace, person, number) VALUES", rows, "").await
 }
 
 fn may_follow_an_approval(Receipt { event, about, .. }: &Receipt) -> bool {

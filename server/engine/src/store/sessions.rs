@@ -9,7 +9,7 @@ use contract::{
 
 use super::{
     Db,
-    sql::{args, json, sql},
+    sql::{Arg, args, json, sql},
 };
 use crate::Result;
 
@@ -46,24 +46,36 @@ pub async fn of(db: &mut Db, person: &PersonId, current: Digest, now: Timestamp)
         .await
 }
 
+/// Returns whether there were any.
+async fn end(db: &mut Db, which: &'static str, values: Vec<Arg>) -> Result<bool> {
+    let has_ended_any = sql("DELETE FROM sessions WHERE", args![]).then(which, values).run(db).await? > 0;
+    if has_ended_any {
+        let count = "INSERT INTO sign_outs AS s (id, total) VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET total = s.total + 1";
+        sql(count, args![]).run(db).await?;
+    }
+    Ok(has_ended_any)
+}
+
+/// Rises whenever a sign-in is ended before its time.
+pub async fn sign_outs(db: &mut Db) -> Result<u64> {
+    Ok(sql("SELECT total FROM sign_outs", args![]).first(db, |row| row.number()).await?.unwrap_or(0))
+}
+
 pub async fn delete(db: &mut Db, id: Digest) -> Result<()> {
-    sql("DELETE FROM sessions WHERE id_hash = $1", args![id]).run(db).await.map(drop)
+    end(db, "id_hash = ?", args![id]).await.map(drop)
 }
 
 /// Returns whether the person had it.
 pub async fn end_one_of(db: &mut Db, person: &PersonId, id: Digest) -> Result<bool> {
-    Ok(sql("DELETE FROM sessions WHERE person = $1 AND id_hash = $2", args![person, id]).run(db).await? == 1)
+    end(db, "person = ? AND id_hash = ?", args![person, id]).await
 }
 
 pub async fn end_others_of(db: &mut Db, person: &PersonId, spared: Digest) -> Result<()> {
-    sql("DELETE FROM sessions WHERE person = $1 AND id_hash <> $2", args![person, spared])
-        .run(db)
-        .await
-        .map(drop)
+    end(db, "person = ? AND id_hash <> ?", args![person, spared]).await.map(drop)
 }
 
 pub async fn end_all_of(db: &mut Db, person: &PersonId) -> Result<()> {
-    sql("DELETE FROM sessions WHERE person = $1", args![person]).run(db).await.map(drop)
+    end(db, "person = ?", args![person]).await.map(drop)
 }
 
 pub async fn begin_handshake(db: &mut Db, secret: Digest, next: &str, until: Timestamp) -> Result<()> {

@@ -78,10 +78,11 @@ pub fn json(value: &impl Serialize) -> Result<String> {
 pub struct Sql {
     text: Cow<'static, str>,
     args: Vec<Arg>,
+    is_noted: bool,
 }
 
 pub fn sql(text: &'static str, args: Vec<Arg>) -> Sql {
-    Sql { text: text.into(), args }
+    Sql { text: text.into(), args, is_noted: false }
 }
 
 impl Sql {
@@ -91,7 +92,7 @@ impl Sql {
         text.push(' ');
         for (index, part) in fragment.split('?').enumerate() {
             if index > 0 {
-                _ = write!(text, "${}", self.args.len() + index);
+                push_placeholder(text, self.args.len() + index);
             }
             text.push_str(part);
         }
@@ -113,26 +114,65 @@ impl Sql {
 
     /// Appends `($1, $2, …)`.
     pub fn then_list(mut self, values: impl IntoIterator<Item = Arg>) -> Self {
-        let mut before = "(?";
+        let (text, before) = (self.text.to_mut(), self.args.len());
         for value in values {
-            self = self.then(before, vec![value]);
-            before = ", ?";
+            text.push_str(if self.args.len() == before { " (" } else { "," });
+            self.args.push(value);
+            push_placeholder(text, self.args.len());
         }
-        self.then(if before == "(?" { "(NULL)" } else { ")" }, Vec::new())
+        text.push_str(if self.args.len() == before { " (NULL)" } else { ")" });
+        self
     }
 
-    /// One after the other, with the second's placeholders numbered on.
-    pub(super) fn join(first: Option<Self>, second: Self) -> Self {
-        let Some(mut first) = first else { return second };
-        let (text, mut parts) = (first.text.to_mut(), second.text.split('$'));
-        text.push(';');
+    /// For SQLite.
+    pub(super) fn in_turn(statements: impl Iterator<Item = Self>) -> Self {
+        statements.reduce(|all, next| all.then_all([";"]).append(next)).unwrap_or(sql("", Vec::new()))
+    }
+
+    /// For PostgreSQL, which takes one statement at a time where values are bound.
+    pub(super) fn at_once(writes: impl Iterator<Item = Self>) -> Self {
+        let mut all = sql("WITH", Vec::new());
+        for (index, next) in writes.enumerate() {
+            _ = write!(all.text.to_mut(), "{} write{index} AS (", if index > 0 { "," } else { "" });
+            all = all.append(next).then_all([")"]);
+        }
+        all.then_all(["SELECT"])
+    }
+
+    /// With its placeholders numbered on.
+    fn append(mut self, next: Self) -> Self {
+        let (text, mut parts) = (self.text.to_mut(), next.text.split('$'));
         text.extend(parts.next());
         for part in parts {
             let (digits, rest) = part.split_at(part.bytes().take_while(u8::is_ascii_digit).count());
-            _ = write!(text, "${}{rest}", first.args.len() + digits.parse::<usize>().unwrap_or_default());
+            push_placeholder(text, self.args.len() + digits.parse::<usize>().unwrap_or_default());
+            text.push_str(rest);
         }
-        first.args.extend(second.args);
-        first
+        self.args.extend(next.args);
+        self
+    }
+
+    /// SQLite compiles a statement again for each run if its planner has looked at a value. A sign hides them.
+    pub(super) fn with_opaque_values(self) -> Self {
+        Self { text: self.text.replace('$', "+$").into(), ..self }
+    }
+
+    pub(super) fn written_table(&self) -> Option<&str> {
+        let mut words = self.text.split_ascii_whitespace();
+        match words.next()? {
+            "INSERT" | "DELETE" => words.nth(1),
+            "UPDATE" => words.next(),
+            _ => None,
+        }
+    }
+
+    /// Marks a write whose caller makes the same change in the memory, which therefore need not be emptied.
+    pub(super) fn noted(self) -> Self {
+        Self { is_noted: true, ..self }
+    }
+
+    pub(super) fn is_noted(&self) -> bool {
+        self.is_noted
     }
 
     pub(super) fn len(&self) -> usize {
@@ -155,24 +195,22 @@ impl Sql {
         Ok(db.execute(self).await?)
     }
 
-    /// A write that may wait for the transaction's next trip, where any error then shows.
-    /// Not for what [`Self::all_remembered`] reads.
+    /// A write that may wait for the transaction's next trip, where any error then shows. It reads no other table.
     pub async fn queue(self, db: &mut Db) -> Result<()> {
         Ok(db.queue(self).await?)
     }
 
-    /// For people, roles and agents, which change only by [`Self::run`] and under their workspace's lock.
-    /// A transaction asks again only after such a change.
+    /// For people, roles, agents and emergency stops, which change only under their workspace's lock.
     pub async fn all_remembered<T>(
         self,
         db: &mut Db,
         read: impl Fn(&mut Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        db.fetch_remembered(self).await?.into_iter().map(|row| read(&mut Row { row, next: 0 })).collect()
+        db.fetch_remembered(self).await?.iter().map(|row| read(&mut Row { row, next: 0 })).collect()
     }
 
     pub async fn all<T>(self, db: &mut Db, read: impl Fn(&mut Row) -> Result<T>) -> Result<Vec<T>> {
-        db.fetch(self).await?.into_iter().map(|row| read(&mut Row { row, next: 0 })).collect()
+        db.fetch(self).await?.iter().map(|row| read(&mut Row { row, next: 0 })).collect()
     }
 
     pub async fn first<T>(self, db: &mut Db, read: impl Fn(&mut Row) -> Result<T>) -> Result<Option<T>> {
@@ -180,38 +218,46 @@ impl Sql {
     }
 }
 
-/// Queues many rows in few statements. `head` ends with `VALUES`.
-pub async fn insert(db: &mut Db, head: &'static str, rows: Vec<Vec<Arg>>, tail: &'static str) -> Result<()> {
+fn push_placeholder(text: &mut String, number: usize) {
+    text.push('$');
+    text.push_str(itoa::Buffer::new().format(number));
+}
+
+/// Many rows in few statements. `head` ends with `VALUES`.
+pub fn inserts(head: &'static str, rows: Vec<Vec<Arg>>, tail: &'static str) -> impl Iterator<Item = Sql> {
     // Small, because each distinct row count is one more prepared statement to cache.
     const ROWS_AT_ONCE: usize = 16;
     let mut rows = rows.into_iter();
-    while let Some(first) = rows.next() {
-        let start = sql(head, Vec::new()).then_list(first);
-        let statement = rows
-            .by_ref()
-            .take(ROWS_AT_ONCE - 1)
-            .fold(start, |sql, row| sql.then(",", Vec::new()).then_list(row));
-        statement.then(tail, Vec::new()).queue(db).await?;
+    std::iter::from_fn(move || {
+        let start = sql(head, Vec::new()).then_list(rows.next()?);
+        let more = rows.by_ref().take(ROWS_AT_ONCE - 1);
+        Some(more.fold(start, |sql, row| sql.then_all([","]).then_list(row)).then_all([tail]))
+    })
+}
+
+pub async fn insert(db: &mut Db, head: &'static str, rows: Vec<Vec<Arg>>, tail: &'static str) -> Result<()> {
+    for statement in inserts(head, rows, tail) {
+        statement.queue(db).await?;
     }
     Ok(())
 }
 
 /// Reads a row's columns from left to right.
-pub struct Row {
-    row: AnyRow,
+pub struct Row<'a> {
+    row: &'a AnyRow,
     next: usize,
 }
 
 const MALFORMED: Error = Error::Internal("a stored value does not have the expected form");
 
-impl Row {
-    fn take<T: for<'r> sqlx::Decode<'r, Any> + sqlx::Type<Any>>(&mut self) -> Result<Option<T>> {
+impl<'a> Row<'a> {
+    fn take<T: sqlx::Decode<'a, Any> + sqlx::Type<Any>>(&mut self) -> Result<Option<T>> {
         self.next += 1;
         Ok(self.row.try_get(self.next - 1)?)
     }
 
     pub fn maybe_text<T: FromStr>(&mut self) -> Result<Option<T>> {
-        self.take::<String>()?.map(|text| text.parse().map_err(|_| MALFORMED)).transpose()
+        self.take::<&str>()?.map(|text| text.parse().map_err(|_| MALFORMED)).transpose()
     }
 
     pub fn text<T: FromStr>(&mut self) -> Result<T> {
@@ -219,7 +265,7 @@ impl Row {
     }
 
     pub fn maybe_json<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
-        Ok(self.take::<String>()?.map(|text| serde_json::from_str(&text)).transpose()?)
+        Ok(self.take::<&str>()?.map(serde_json::from_str).transpose()?)
     }
 
     pub fn json<T: DeserializeOwned>(&mut self) -> Result<T> {

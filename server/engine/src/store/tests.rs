@@ -40,7 +40,7 @@ async fn numbers(engine: &Engine, id: &WorkspaceId) -> Vec<u64> {
     let all = receipts::Selection::Workspace { id, plans: Scope::All, and_its_own: true };
     let range =
         receipts::Range { after: None, before: None, newest_first: false, limit: 10_000, events: &[] };
-    receipts::list(&mut engine.store.read().await.unwrap(), all, range)
+    receipts::list(&mut engine.store.read(), all, range)
         .await
         .unwrap()
         .iter()
@@ -58,7 +58,7 @@ fn the_two_sets_of_migrations_agree() {
                 .split("\nCREATE FUNCTION")
                 .next()
                 .unwrap()
-                .to_owned()
+                .replace(" WITHOUT ROWID", "")
         };
         migrator
             .iter()

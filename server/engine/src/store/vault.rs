@@ -7,9 +7,11 @@ use contract::{
 
 use super::{
     Db, mentions,
-    sql::{Arg, Row, Sql, ToArg, args, insert, json, sql},
+    sql::{Arg, Row, Sql, ToArg, args, inserts, json, sql},
 };
 use crate::{Error, Result};
+
+const MOST_REMEMBERED_BYTES: usize = 32 << 10;
 
 /// Whose values: a plan's, a finding's, or the reasons given for what concerns a whole workspace.
 #[derive(Clone, Copy)]
@@ -30,13 +32,34 @@ impl ToArg for Holder<'_> {
     }
 }
 
+impl Holder<'_> {
+    fn recall(self, db: &Db, pick: impl FnOnce(&Vault) -> Vault) -> Option<Vault> {
+        let Self::Plan(plan) = self else { return None };
+        db.recall(plan, |known| known.vault.as_ref().map(|(vault, _)| pick(vault)))
+    }
+}
+
 pub async fn save(db: &mut Db, holder: Holder<'_>, vault: &Vault) -> Result<()> {
+    let mut bytes = 0;
     let row = |(slot, entry): (&Slot, &Entry)| {
-        Ok(args![holder, slot.as_str(), entry.sensitivity, hex::encode(entry.salt), json(&entry.value)?])
+        let value = json(&entry.value)?;
+        bytes += value.len();
+        Ok(args![holder, slot.as_str(), entry.sensitivity, hex::encode(entry.salt), value])
     };
     let rows = vault.entries().map(row).collect::<Result<_>>()?;
+    if let Holder::Plan(plan) = holder
+        && let Some(known) = db.note(plan)
+    {
+        known.vault.take_if(|(_, earlier)| *earlier + bytes > MOST_REMEMBERED_BYTES);
+        if let Some((known, earlier)) = &mut known.vault {
+            known.extend(vault.entries().map(|(slot, entry)| (slot.clone(), entry.clone())));
+            *earlier += bytes;
+        }
+    }
     let replace = "ON CONFLICT (plan, slot) DO UPDATE SET sensitivity = excluded.sensitivity, salt = excluded.salt, value = excluded.value";
-    insert(db, "INSERT INTO vault (plan, slot, sensitivity, salt, value) VALUES", rows, replace).await?;
+    for insert in inserts("INSERT INTO vault (plan, slot, sensitivity, salt, value) VALUES", rows, replace) {
+        insert.noted().queue(db).await?;
+    }
     mentions::add(db, holder, vault).await
 }
 
@@ -63,10 +86,19 @@ pub async fn load(db: &mut Db, plan: &PlanId) -> Result<Vault> {
 }
 
 pub async fn load_all(db: &mut Db, holder: Holder<'_>) -> Result<Vault> {
+    if let Some(vault) = holder.recall(db, Vault::clone) {
+        return Ok(vault);
+    }
     Ok(select(holder).all(db, entry).await?.into_iter().collect())
 }
 
 pub async fn load_some(db: &mut Db, holder: Holder<'_>, slots: &[Slot]) -> Result<Vault> {
+    let some = |all: &Vault| {
+        slots.iter().filter_map(|slot| Some((slot.clone(), all.entry(slot)?.clone()))).collect()
+    };
+    if let Some(vault) = holder.recall(db, some) {
+        return Ok(vault);
+    }
     let mut vault = Vault::default();
     for slots in slots.chunks(64) {
         let some = select(holder)

@@ -5,19 +5,24 @@ use std::{
     sync::Arc,
 };
 
-use sqlx::AnyPool;
+use contract::ids::WorkspaceId;
 use tokio::sync::{Mutex, MutexGuard, OwnedMutexGuard, mpsc, oneshot};
 
-use super::{Db, Dialect};
+use super::{Db, Dialect, batch::Batch, workspaces};
 use crate::{Error, Result};
 
 /// PostgreSQL slows down for everybody once a transaction has more savepoints.
 const MAX_BATCH: usize = 64;
 const FAILED: Error = Error::Internal("the database could not commit");
 
-type Request = oneshot::Sender<Tx>;
+struct Request {
+    /// To be locked first.
+    workspace: Option<WorkspaceId>,
+    turn: oneshot::Sender<Tx>,
+}
+
 /// Told when the job is durable, or why it alone failed. Dropped if the batch fails.
-type Durable = oneshot::Sender<sqlx::Result<()>>;
+type Durable = oneshot::Sender<Result<()>>;
 
 #[derive(Clone)]
 pub struct Writer {
@@ -33,14 +38,14 @@ pub struct Tx {
 }
 
 impl Writer {
-    pub fn start(pool: AnyPool, dialect: Dialect) -> Self {
+    pub fn start(db: Db) -> Self {
         let (requests, mut queue) = mpsc::unbounded_channel();
         let writer = Self { requests, busy: Arc::default() };
-        let busy = writer.busy.clone();
+        let (busy, db) = (writer.busy.clone(), Arc::new(Mutex::new(db)));
         tokio::spawn(async move {
-            while let Some(first) = queue.recv().await {
+            while let Some(first) = next_request(&db, &mut queue).await {
                 let _busy = busy.lock().await;
-                if let Err(error) = run_batch(&pool, dialect, first, &mut queue).await {
+                if let Err(error) = run_batch(&db, first, &mut queue).await {
                     tracing::error!(%error, "a batch of writes was rolled back");
                 }
             }
@@ -53,10 +58,10 @@ impl Writer {
         self.busy.lock().await
     }
 
-    pub async fn begin(&self) -> Result<Tx> {
-        let (request, turn) = oneshot::channel();
-        self.requests.send(request).map_err(|_| FAILED)?;
-        turn.await.map_err(|_| FAILED)
+    pub async fn begin(&self, workspace: Option<&WorkspaceId>) -> Result<Tx> {
+        let (turn, granted) = oneshot::channel();
+        self.requests.send(Request { workspace: workspace.cloned(), turn }).map_err(|_| FAILED)?;
+        granted.await.map_err(|_| FAILED)
     }
 }
 
@@ -66,7 +71,7 @@ impl Tx {
         let (durable, told) = oneshot::channel();
         drop(self.db);
         self.keep.send(durable).map_err(|_| FAILED)?;
-        Ok(told.await.map_err(|_| FAILED)??)
+        told.await.map_err(|_| FAILED)?
     }
 }
 
@@ -83,47 +88,80 @@ impl DerefMut for Tx {
     }
 }
 
+async fn next_request(db: &Mutex<Db>, queue: &mut mpsc::UnboundedReceiver<Request>) -> Option<Request> {
+    let mut db = db.lock().await;
+    // SQLite's one writer keeps its connection, whose cache is warm. PostgreSQL's are shared among workspaces.
+    if db.dialect == Dialect::Sqlite
+        && let Ok(Some(request)) = db.pool.all.close_event().do_until(queue.recv()).await
+    {
+        return Some(request);
+    }
+    db.batch = None;
+    queue.recv().await
+}
+
+/// Leaves `db` with its connection where the batch went well, and the next may go on with it.
 async fn run_batch(
-    pool: &AnyPool,
-    dialect: Dialect,
+    shared: &Arc<Mutex<Db>>,
     first: Request,
     queue: &mut mpsc::UnboundedReceiver<Request>,
-) -> sqlx::Result<()> {
-    // If the database is away, those who have waited meanwhile are refused too.
-    let connection = pool.acquire().await.inspect_err(|_| while queue.try_recv().is_ok() {})?;
-    let db = Arc::new(Mutex::new(Db::for_batch(connection, dialect)));
-    let requests = std::iter::once(first).chain(std::iter::from_fn(|| queue.try_recv().ok()));
-    match take_turns(&db, dialect, requests.take(MAX_BATCH)).await {
-        Ok(waiting) => waiting.into_iter().for_each(|durable| _ = durable.send(Ok(()))),
+) -> Result<()> {
+    let mut db = shared.lock().await;
+    let connection = match db.batch.take() {
+        Some(earlier) => earlier.connection,
+        // If the database is away, those who have waited meanwhile are refused too.
+        None => db.pool.all.acquire().await.inspect_err(|_| while queue.try_recv().is_ok() {})?,
+    };
+    db.batch = Some(Box::new(Batch::new(connection, db.dialect)));
+    drop(db);
+    let outcome = take_turns(shared, first, queue).await;
+    let mut db = shared.lock().await;
+    match outcome {
+        Ok(waiting) => {
+            db.remember_committed();
+            waiting.into_iter().for_each(|durable| _ = durable.send(Ok(())));
+            Ok(())
+        }
         Err(error) => {
             // Closing the connection rolls back whatever is left.
-            db.lock().await.connection.close_on_drop();
-            return Err(error);
+            db.batch.take().into_iter().for_each(|mut batch| batch.connection.close_on_drop());
+            Err(error)
         }
     }
-    Ok(())
 }
 
 /// Only this task sends the statements that open and close a savepoint, so a job that is cancelled halfway
 /// through a trip cannot leave it in doubt. Each job's last writes and the next job's savepoint share a trip.
 async fn take_turns(
     shared: &Arc<Mutex<Db>>,
-    dialect: Dialect,
-    requests: impl Iterator<Item = Request>,
-) -> sqlx::Result<Vec<Durable>> {
-    let begin = match dialect {
+    first: Request,
+    queue: &mut mpsc::UnboundedReceiver<Request>,
+) -> Result<Vec<Durable>> {
+    let mut db = shared.clone().lock_owned().await;
+    let begin = match db.dialect {
         Dialect::Sqlite => "BEGIN IMMEDIATE; SAVEPOINT job",
         Dialect::Postgres => "BEGIN; SAVEPOINT job",
     };
-    shared.lock().await.send(begin).await?;
-    let mut waiting = Vec::new();
-    for request in requests {
+    db.transaction()?.control(begin).await?;
+    let (mut waiting, mut first) = (Vec::new(), Some(first));
+    for _ in 0..MAX_BATCH {
+        let Some(Request { workspace, turn }) = first.take().or_else(|| queue.try_recv().ok()) else { break };
+        let batch = db.transaction()?;
+        (batch.locked_in, batch.has_written) = (None, false);
+        if let Some(workspace) = &workspace {
+            workspaces::lock(&mut db, workspace).await?;
+        }
+        db.transaction()?.flush().await?;
         let (keep, kept) = oneshot::channel();
-        drop(request.send(Tx { db: shared.clone().lock_owned().await, keep }));
-        let (kept, mut db) = (kept.await, shared.lock().await);
+        drop(turn.send(Tx { db, keep }));
+        let kept = kept.await;
+        db = shared.clone().lock_owned().await;
         if let Ok(durable) = kept {
-            // On PostgreSQL this also fails if the job ignored an error, where COMMIT would silently roll back.
-            match db.send("RELEASE job; SAVEPOINT job").await {
+            // A job that is alone has nobody to spare if it fails, so its writes go with the commit.
+            if waiting.is_empty() && queue.is_empty() {
+                return send(&mut db, "RELEASE job; COMMIT").await.map(|()| vec![durable]);
+            }
+            match send(&mut db, "RELEASE job; SAVEPOINT job").await {
                 Ok(()) => {
                     waiting.push(durable);
                     continue;
@@ -131,9 +169,22 @@ async fn take_turns(
                 Err(error) => _ = durable.send(Err(error)),
             }
         }
-        db.discard_queued();
+        if db.transaction()?.has_written {
+            db.suspend_memory();
+        }
+        db.transaction()?.discard_queued();
+        // On PostgreSQL, going back to the first savepoint would give up the workspace's lock.
+        if waiting.is_empty() {
+            return send(&mut db, "ROLLBACK").await.map(|()| waiting);
+        }
         // This fails if an error such as a full disk ended the whole transaction, which fails the batch.
-        db.send("ROLLBACK TO job").await?;
+        send(&mut db, "ROLLBACK TO job").await?;
     }
-    shared.lock().await.send("COMMIT").await.map(|()| waiting)
+    send(&mut db, "COMMIT").await.map(|()| waiting)
+}
+
+async fn send(db: &mut Db, statements: &'static str) -> Result<()> {
+    let batch = db.transaction()?;
+    batch.control(statements).await?;
+    Ok(batch.flush().await?)
 }

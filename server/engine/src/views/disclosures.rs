@@ -23,8 +23,9 @@ use crate::{
     },
 };
 
-/// Totals cover at most this many of the latest matches, so that their cost has a bound.
-const MOST_COUNTED: u32 = 50_000;
+/// Totals cover at most this many of the latest matches: at first, and where the reader has asked to wait.
+const COUNTED_AT_FIRST: u32 = 10_000;
+const MOST_COUNTED: u32 = 1_000_000;
 /// The filters offer the accounts and channels of this many of the latest disclosures.
 const CHOICES_FROM: u32 = 1_000;
 const LONGEST_FILTER: usize = 500;
@@ -71,7 +72,7 @@ impl Engine {
         admit(caller)?;
         let (workspace, query, size) = (&caller.workspace, &checked(query)?, page_size(query.limit));
         let before = query.after.as_deref().map(cursor).transpose()?;
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let mut found = Selection { workspace, query, before, limit: size + 1 }.list(&mut db).await?;
         let has_more = found.len() > size as usize;
         found.truncate(size as usize);
@@ -119,13 +120,15 @@ impl Engine {
         caller: &Caller,
         query: &DisclosureQuery,
         utc_offset: Span,
+        is_thorough: bool,
     ) -> Result<DisclosureTotals> {
         admit(caller)?;
         let query = &checked(query)?;
-        let selection = Selection { workspace: &caller.workspace, query, before: None, limit: MOST_COUNTED };
+        let limit = if is_thorough { MOST_COUNTED } else { COUNTED_AT_FIRST };
+        let selection = Selection { workspace: &caller.workspace, query, before: None, limit };
         let (mut totals, mut days, mut headings) =
             (DisclosureTotals::default(), BTreeMap::new(), BTreeMap::new());
-        for group in selection.groups(&mut *self.store.read().await?, utc_offset).await? {
+        for group in selection.groups(&mut self.store.read(), utc_offset).await? {
             let count_if = |holds: bool| if holds { group.count } else { 0 };
             totals.all += group.count;
             totals.first_time += count_if(group.is_first_time);
@@ -138,7 +141,7 @@ impl Engine {
                 *headings.entry(heading).or_default() += group.count;
             }
         }
-        totals.is_partial = totals.all == MOST_COUNTED;
+        totals.is_partial = totals.all == limit;
         totals.days = days.into_values().collect();
         totals.headings = headings.into_iter().collect();
         totals.headings.sort_by_key(|(_, count)| Reverse(*count));
@@ -147,7 +150,7 @@ impl Engine {
 
     pub async fn disclosure_choices(&self, caller: &Caller) -> Result<DisclosureChoices> {
         admit(caller)?;
-        let (workspace, mut db) = (&caller.workspace, self.store.read().await?);
+        let (workspace, mut db) = (&caller.workspace, self.store.read());
         let (mut channels, mut accounts) = (BTreeSet::new(), BTreeMap::new());
         for outcome in [None, Some(Delivery::Blocked)] {
             let query = &DisclosureQuery { outcome, ..DisclosureQuery::default() };

@@ -1,10 +1,11 @@
 //! Live receipts. A feed is only a cursor into the log, so it can neither skip nor repeat.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use contract::{ids::PlanId, receipt::Event, view::ReceiptView, vocabulary::Role};
+use contract::{ids::PlanId, receipt::Event, time::Timestamp, vocabulary::Role};
 use tokio::sync::watch;
 
+use super::tail::{Bulletin, Entry, News, Tail};
 use crate::{
     Caller, Engine, Result,
     signals::Topic,
@@ -43,11 +44,20 @@ const HEADLINES: &[Event] = &[
 
 pub struct Feed {
     engine: Engine,
-    plan: Option<PlanId>,
+    caller: Caller,
+    renewed_at: Timestamp,
+    /// As counted before then.
+    sign_outs: Option<u64>,
+    source: Source,
     cursor: u64,
     /// Which of a workspace's events to give. Empty for all.
     events: &'static [Event],
     signal: watch::Receiver<()>,
+}
+
+enum Source {
+    Plan(PlanId),
+    Workspace(Arc<Tail>),
 }
 
 impl Engine {
@@ -56,7 +66,10 @@ impl Engine {
         let topic = plan.clone().map_or_else(|| Topic::Workspace(caller.workspace.clone()), Topic::Plan);
         Feed {
             engine: self.clone(),
-            plan,
+            caller: caller.clone(),
+            renewed_at: self.now(),
+            sign_outs: None,
+            source: plan.map_or_else(|| Source::Workspace(self.tail(&caller.workspace)), Source::Plan),
             cursor: after,
             // An admin sees no plans, and every other receipt changes their pages.
             events: if caller.role() == Some(Role::Admin) { &[] } else { HEADLINES },
@@ -81,31 +94,61 @@ impl Feed {
     }
 
     /// What is new, which may be nothing. `None` once the plan has ended and all its receipts were given.
-    pub async fn read(&mut self, caller: &Caller) -> Result<Option<Vec<ReceiptView>>> {
+    ///
+    /// `renewed` gives the caller as they stand now. It is awaited whenever that may have changed.
+    pub async fn read(
+        &mut self,
+        renewed: impl Future<Output = Result<Caller>>,
+    ) -> Result<Option<Vec<Bulletin>>> {
         self.signal.mark_unchanged();
-        let engine = &self.engine;
-        let (selection, events, last, has_ended) = match &self.plan {
-            Some(id) => {
+        let news = match &self.source {
+            Source::Plan(_) => None,
+            Source::Workspace(tail) => tail.after(&self.engine, self.cursor).await?,
+        };
+        // Every change of a role or a token leaves a receipt that concerns no plan.
+        let is_routine = news.as_ref().is_some_and(|news| {
+            Some(news.sign_outs) == self.sign_outs && news.entries.iter().all(|entry| entry.plan.is_some())
+        });
+        if !is_routine || self.until_renewal().is_none() {
+            (self.renewed_at, self.sign_outs) = (self.engine.now(), news.as_ref().map(|news| news.sign_outs));
+            self.caller = renewed.await?;
+        }
+        let Some(News { entries, .. }) = news else { return self.read_log().await };
+        self.cursor = entries.last().map_or(self.cursor, |entry| entry.bulletin.number);
+        Ok(Some(
+            entries.iter().filter(|entry| self.shows(entry)).map(|entry| entry.bulletin.clone()).collect(),
+        ))
+    }
+
+    /// A sign-in also ends by age.
+    fn until_renewal(&self) -> Option<Duration> {
+        let passed = u64::try_from(self.engine.now().millis() - self.renewed_at.millis()).ok()?;
+        POLL_EVERY.checked_sub(Duration::from_millis(passed)).filter(|left| !left.is_zero())
+    }
+
+    /// Everybody hears of an emergency stop, but an owner of nothing else that concerns no plan.
+    fn shows_workspaces_own(&self) -> bool {
+        self.caller.role().is_some_and(|role| role != Role::Owner || !self.events.is_empty())
+    }
+
+    fn shows(&self, Entry { event, plan, .. }: &Entry) -> bool {
+        (self.events.is_empty() || self.events.contains(event))
+            && plan.as_ref().map_or(self.shows_workspaces_own(), |plan| self.caller.scope().includes(plan))
+    }
+
+    async fn read_log(&mut self) -> Result<Option<Vec<Bulletin>>> {
+        let (engine, caller) = (&self.engine, &self.caller);
+        let (selection, events, last, has_ended) = match &self.source {
+            Source::Plan(id) => {
                 let plan = engine.read_plan(caller, id).await?;
-                let is_settled = plan.progress.flight.is_none();
-                (
-                    Selection::Plan(id),
-                    &[][..],
-                    plan.progress.last_receipt,
-                    plan.state.has_ended() && is_settled,
-                )
+                let has_ended = plan.state.has_ended() && plan.progress.flight.is_none();
+                (Selection::Plan(id), &[][..], plan.progress.last_receipt, has_ended)
             }
-            None => {
-                let workspace = workspaces::get(&mut *engine.store.read().await?, &caller.workspace).await?;
-                let selection = Selection::Workspace {
-                    id: &caller.workspace,
-                    plans: caller.scope(),
-                    // Everybody hears of an emergency stop, but an owner of nothing else that concerns no plan.
-                    and_its_own: caller
-                        .role()
-                        .is_some_and(|role| role != Role::Owner || !self.events.is_empty()),
-                };
-                (selection, self.events, workspace.map_or(0, |workspace| workspace.last_receipt), false)
+            Source::Workspace(_) => {
+                let (id, and_its_own) = (&caller.workspace, self.shows_workspaces_own());
+                let last =
+                    workspaces::get(&mut engine.store.read(), id).await?.map_or(0, |row| row.last_receipt);
+                (Selection::Workspace { id, plans: caller.scope(), and_its_own }, self.events, last, false)
             }
         };
         if self.cursor >= last {
@@ -118,17 +161,18 @@ impl Feed {
             limit: BATCH,
             events,
         };
-        let found = receipts::list(&mut *engine.store.read().await?, selection, range).await?;
+        let found = receipts::list(&mut engine.store.read(), selection, range).await?;
         self.cursor =
             found.last().filter(|_| found.len() >= BATCH as usize).map_or(last, |receipt| receipt.number);
         if self.cursor < last || has_ended {
             self.signal.mark_changed();
         }
-        Ok(Some(found.into_iter().map(|receipt| engine.explained(receipt)).collect()))
+        found.into_iter().map(|receipt| engine.bulletin(receipt)).collect::<Result<_>>().map(Some)
     }
 
     /// Returns when there may be more to read. False once the server is shutting down.
     pub async fn changed(&mut self) -> bool {
-        self.engine.listen(&mut self.signal, POLL_EVERY).await
+        let at_most = self.until_renewal().unwrap_or(POLL_EVERY);
+        self.engine.listen(&mut self.signal, at_most).await
     }
 }

@@ -27,7 +27,7 @@ pub enum Loss<'a> {
 
 impl Engine {
     pub(crate) async fn impact(&self, workspace: &WorkspaceId, loss: Loss<'_>) -> Result<Impact> {
-        let (mut db, mut impact) = (self.store.read().await?, Impact::default());
+        let (mut db, mut impact) = (self.store.read(), Impact::default());
         let (mut person, mut agent) = (None, None);
         match loss {
             Loss::Role(email, _) => {

@@ -32,7 +32,7 @@ impl Engine {
     }
 
     pub async fn inbox(&self, caller: &Caller, filter: &PlanFilter) -> Result<Inbox> {
-        let (desk, mut db) = (self.desk(caller)?, self.store.read().await?);
+        let (desk, mut db) = (self.desk(caller)?, self.store.read());
         let (waiting, waiting_count) = counted(&mut db, &desk, Tray::Waiting, filter).await?;
         let (attention, attention_count) = counted(&mut db, &desk, Tray::Attention, filter).await?;
         let latest = Listing {
@@ -71,7 +71,7 @@ impl Engine {
         filter: &PlanFilter,
     ) -> Result<Option<PlanRow>> {
         let (desk, current) = (self.desk(caller)?, self.read_plan(caller, id).await?);
-        let next = desk.after(&mut *self.store.read().await?, &current, filter).await?;
+        let next = desk.after(&mut self.store.read(), &current, filter).await?;
         Ok(next.map(|plan| self.row(caller, plan)))
     }
 }

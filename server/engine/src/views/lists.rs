@@ -108,7 +108,7 @@ impl Engine {
         let filter =
             PlanFilter { search: query.search.clone(), agent: query.agent.clone(), leaves: query.leaves };
         let listing = listing(caller, &filter, query.after, query.limit);
-        let found = listing.plans(&mut *self.store.read().await?, query.state).await?;
+        let found = listing.plans(&mut self.store.read(), query.state).await?;
         Ok(page(found, |plan| self.row(caller, plan)))
     }
 
@@ -118,7 +118,7 @@ impl Engine {
             caller.person_who_may(&[Role::Owner, Role::Manager], "have decisions to look back on")?;
         let filter = PlanFilter { search: query.search.clone(), ..PlanFilter::default() };
         let listing = listing(caller, &filter, query.after, query.limit);
-        let found = listing.decided_by(&mut *self.store.read().await?, person, query.decision).await?;
+        let found = listing.decided_by(&mut self.store.read(), person, query.decision).await?;
         Ok(page(found, |Decided { plan, choice, at }| PastDecision {
             decision: choice,
             at,
@@ -127,12 +127,12 @@ impl Engine {
     }
 
     pub async fn workspaces_of(&self, person: &PersonId) -> Result<Vec<WorkspaceView>> {
-        workspaces::of_person(&mut *self.store.read().await?, person).await
+        workspaces::of_person(&mut self.store.read(), person).await
     }
 
     pub async fn frame(&self, caller: &Caller) -> Result<Frame> {
         let (person, role) = caller.person_who_may(Role::ALL, "open the console")?;
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let gone = || contract::problem::Problem::no_such("workspace");
         // Read first, so that a stream which starts here misses nothing that the page lacks.
         let state = workspaces::get(&mut db, &caller.workspace).await?.ok_or_else(gone)?;
@@ -155,7 +155,7 @@ impl Engine {
 
     pub async fn directory(&self, caller: &Caller) -> Result<Directory> {
         caller.person_who_may(&[Role::Admin, Role::Manager], "list people and agents")?;
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let mut agents = Vec::new();
         for agents::Agent { id, authority, halt } in agents::all(&mut db, &caller.workspace).await? {
             agents.push(AgentView {

@@ -22,12 +22,14 @@ mod review;
 mod rules;
 mod status;
 mod steps;
+mod tail;
 mod withholding;
 
 pub use feed::Feed;
 pub use lists::{HistoryQuery, PlanQuery};
 pub(crate) use reading::Reading;
 pub(crate) use receipt_browser::names_in;
+pub use tail::{Bulletin, Tails};
 pub(crate) use withholding::values_for;
 
 const USUAL_PAGE: u32 = 100;

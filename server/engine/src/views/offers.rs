@@ -12,7 +12,7 @@ use crate::{
 impl Engine {
     /// None once the agent's authority has lapsed. An emergency stop hides none: each call then says why it is refused.
     pub async fn offers(&self, caller: &Caller) -> Result<Vec<Offer>> {
-        let agent = agents::get(&mut *self.store.read().await?, &caller.workspace, caller.agent()?).await?;
+        let agent = agents::get(&mut self.store.read(), &caller.workspace, caller.agent()?).await?;
         let (setup, grant) = (self.setup(&caller.workspace), &agent.authority.grant.terms);
         let is_in_force = agent.authority.in_force(self.now()).is_ok();
         let granted = setup.catalog.operations().filter(|found| is_in_force && grant.allows(&found.id.name));

@@ -61,7 +61,7 @@ impl Engine {
             limit: u32::MAX,
             events: &events,
         };
-        let receipts = receipts::list(&mut *self.store.read().await?, Selection::Plan(id), range).await?;
+        let receipts = receipts::list(&mut self.store.read(), Selection::Plan(id), range).await?;
 
         let (this, agent, delegator) = (
             iris.of("plan", id),

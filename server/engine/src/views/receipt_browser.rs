@@ -57,7 +57,7 @@ impl Engine {
         };
         let (and_its_own, limit) = (caller.role() == Some(Role::Admin), page_size(query.limit));
         let search = Search { workspace: &caller.workspace, plans, and_its_own, query, between, limit };
-        let found = search.run(&mut *self.store.read().await?).await?;
+        let found = search.run(&mut self.store.read()).await?;
         Ok(Page {
             items: self.explained_texts(found.receipts)?,
             next: found.next.map(|next| next.to_string()),
@@ -71,7 +71,7 @@ impl Engine {
         receipts: Page<ReceiptView>,
     ) -> Result<ReceiptBrowser> {
         let (_, role) = caller.person_who_may(Role::ALL, "browse receipts")?;
-        let (mut db, workspace) = (self.store.read().await?, &caller.workspace);
+        let (mut db, workspace) = (self.store.read(), &caller.workspace);
         let mut titles = BTreeMap::new();
         let ids: BTreeSet<&PlanId> =
             receipts.items.iter().flat_map(|view| &view.receipt.about.plan).collect();

@@ -28,11 +28,11 @@ impl Engine {
         let (person, role) =
             caller.person_who_may(&[Role::Owner, Role::Manager, Role::Compliance], "open a plan")?;
         let plan = self.read_plan(caller, id).await?;
-        let mut made = decisions::of_plan(&mut *self.store.read().await?, id).await?;
+        let mut made = decisions::of_plan(&mut self.store.read(), id).await?;
         // The plan's row is the moment that this view shows. The event stream carries on from there.
         made.retain(|made| made.receipt <= plan.progress.last_receipt);
         let status = self.status_with(caller, &plan, &made).await?;
-        let (mut db, now) = (self.store.read().await?, self.now());
+        let (mut db, now) = (self.store.read(), self.now());
         let range = receipts::Range {
             after: None,
             before: Some(plan.progress.last_receipt + 1),

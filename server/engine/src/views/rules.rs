@@ -12,7 +12,7 @@ use crate::{Caller, Engine, Result, catalog::System, clock::random, store::edits
 impl Engine {
     pub async fn rules(&self, caller: &Caller) -> Result<Rules> {
         caller.person_who_may(&[Role::Admin], "read the rules")?;
-        let edits = edits::get(&mut *self.store.read().await?, &caller.workspace).await?;
+        let edits = edits::get(&mut self.store.read(), &caller.workspace).await?;
         let setup = self.setup(&caller.workspace);
         let (catalog, rulebook) = (&setup.catalog, &setup.policy.rulebook);
         let templates =

@@ -62,7 +62,7 @@ impl Engine {
             && plan.progress.owners.len() <= 1;
         let made = match plan.state {
             PlanState::AwaitingApproval if is_untouched => Vec::new(),
-            _ => decisions::of_plan(&mut *self.store.read().await?, &plan.id).await?,
+            _ => decisions::of_plan(&mut self.store.read(), &plan.id).await?,
         };
         self.status_with(caller, plan, &made).await
     }
@@ -88,10 +88,9 @@ impl Engine {
                     .map(|field| Slot::input(&node.id, field)),
             );
         }
-        let mut db = self.store.read().await?;
+        let mut db = self.store.read();
         let values = vault::load_some(&mut db, Holder::Plan(&plan.id), &slots).await?;
         let people = people::named(&mut db, made.iter().map(|made| &made.person).collect::<Vec<_>>()).await?;
-        drop(db);
 
         let reason = |receipt: u64| reason_for(caller, &values, receipt);
         let mut decisions = Vec::new();

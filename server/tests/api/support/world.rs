@@ -22,6 +22,16 @@ use super::{Client, Json};
 /// How long a test waits for a condition before it fails.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+pub async fn eventually(mut holds: impl AsyncFnMut() -> bool) {
+    let mut looks = tokio::time::interval(Duration::from_millis(10));
+    let looking = async {
+        while !holds().await {
+            looks.tick().await;
+        }
+    };
+    tokio::time::timeout(PATIENCE, looking).await.unwrap();
+}
+
 pub struct World {
     pub demo: RunningDemo,
     pub folder: Arc<TempDir>,

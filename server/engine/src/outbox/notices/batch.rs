@@ -28,7 +28,7 @@ impl Engine {
             .map(|(id, _)| id.clone())
             .collect();
         for workspace in notifying {
-            if notices::is_any_due(&mut *self.store.read().await?, &workspace, self.now()).await? {
+            if notices::is_any_due(&mut self.store.read(), &workspace, self.now()).await? {
                 self.batch(Ledger::open(self, &workspace).await?).await?;
             }
         }

@@ -41,7 +41,7 @@ impl SlackEntry {
 pub(in crate::outbox) async fn send_email(mailer: &Mailer, letter: &Letter, engine: &Engine) -> Delivery {
     let sent = async {
         let Email { workspace, person, subject, body } = serde_json::from_str(&letter.body)?;
-        let found = people::members(&mut *engine.store.read().await?, &workspace, vec![&person]).await?;
+        let found = people::members(&mut engine.store.read(), &workspace, vec![&person]).await?;
         let Some(member) = found.first() else { return Ok(None) };
         let mail = Mail {
             id: letter.id.clone(),
