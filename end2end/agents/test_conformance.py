@@ -10,9 +10,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harness import loopback
-
-from . import demo
+from harness import demo, loopback
 
 SUITE = Path(__file__).parent / "node_modules/@modelcontextprotocol/conformance/dist/index.js"
 NODE = os.environ.get("CONFORMANCE_NODE")

@@ -8,10 +8,8 @@ import unittest
 
 from mcp import Client, StdioServerParameters
 
-from harness import binary
-
-from . import demo
-from .demo import EXAMPLES, PATIENCE_SECONDS
+from harness import binary, demo
+from harness.demo import EXAMPLES, PATIENCE_SECONDS
 
 
 class Examples(unittest.TestCase):

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import binary, command
 from harness.errors import NoAnswerError, SetupError
 
-from . import layout, peers, size, speed
+from . import calls, layout, peers, size, speed
 from .speed import Figures
 
 # The figure behind each ratio, and whether more of it is better.
@@ -26,6 +26,9 @@ def main() -> int:
     command.unwind_on_termination()
     try:
         program = binary.find("--workspace")
+        if arguments.calls:
+            _show(calls.measure(program))
+            return 0
         if arguments.size:
             _show(size.measure(program, arguments.size, arguments.postgres))
             return 0
@@ -90,5 +93,8 @@ def _parse_arguments() -> argparse.Namespace:
         metavar="N",
         type=int,
         help="instead, time pages and calls among N plans and a tenth of that",
+    )
+    parser.add_argument(
+        "--calls", action="store_true", help="instead, time each interface on plans of 10 to 1,000 steps"
     )
     return parser.parse_args()

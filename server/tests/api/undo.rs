@@ -195,3 +195,18 @@ async fn no_refresh_lets_an_undo_overwrite_a_colleague() {
         assert_eq!(world.writes().await, writes);
     }
 }
+
+#[tokio::test]
+async fn the_review_promises_no_undo_that_takes_a_persons_hand() {
+    let world = World::new().await;
+    let share = call("share", "share_account", json!({"account_id": "northwind", "with": BUYER}));
+    for (steps, changes, undo) in [
+        (vec![share.clone()], "Who has access", "Only by hand"),
+        (vec![share.clone(), task("task", "northwind")], "1 record and access", "Partly by hand"),
+        (vec![task("task", "northwind")], "1 record", "Everything"),
+    ] {
+        let review = world.owner.look(&world.agent.propose(plan(steps)).await, "/review").await.ok();
+        let headline = |tile: &str| review["consequences"][tile].text("/headline");
+        assert_eq!((headline("changes"), headline("undo")), (changes, undo));
+    }
+}

@@ -152,3 +152,18 @@ async fn what_the_verifier_finds_after_a_stop_is_still_reported() {
     let ended = world.agent.until(&plan, |plan| status_of(plan, "send") == "mismatch").await;
     assert!(ended.text("/stop/sentence").contains("a change that nobody approved"));
 }
+
+#[tokio::test]
+async fn a_new_record_is_named_in_its_receipt_and_must_hold_what_the_catalog_expects() {
+    let world = World::new().await;
+    let done = world.completed(plan([task("task", "harbor")])).await;
+    let receipts = world.agent.receipts(&done).await;
+    let checked = receipts.iter().find(|receipt| receipt["event"] == "checked").unwrap();
+    let id = world.agent.look(&done, "").await.ok().list("/steps").iter().find_map(|step| step.pointer("/output/id").cloned());
+    assert_eq!(checked["records"], json!(["harbor", id.unwrap()]));
+
+    world.edit_catalog(&[(r#"expect = { status = "open" }"#, r#"expect = { status = "done" }"#)]).await;
+    let other = world.approved(plan([task("task", "alder")])).await;
+    let stopped = world.agent.stops(&other, "verification_failed").await;
+    assert!(stopped.text("/stop/sentence").contains("“Status”"), "{stopped}");
+}

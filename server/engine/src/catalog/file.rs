@@ -172,6 +172,9 @@ pub struct ReadBack {
     /// Input fields that the system does not give back.
     #[serde(default)]
     pub ignore: BTreeSet<String>,
+    /// Values that the record must hold besides the input's.
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub expect: Object,
     /// How long the system may take to show a write.
     pub settle: Option<Span>,
 }

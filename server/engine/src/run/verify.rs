@@ -3,6 +3,7 @@
 use connectors::Lookup;
 use contract::{
     gate::idempotency_key,
+    ids::RecordId,
     json::Object,
     manifest::Node,
     receipt::{About, Actor, Event},
@@ -45,7 +46,8 @@ impl Run {
             });
         }
         let read_back = entry.read_back.as_ref()?;
-        let mut declared = input.clone();
+        let mut declared = read_back.expect.clone();
+        declared.extend(input.clone());
         declared
             .retain(|field, _| !read_back.ignore.contains(field) && entry.changes.as_ref() != Some(field));
         let mut protected = self.kept(Slot::snapshot(&node.id));
@@ -139,8 +141,13 @@ impl Run {
             )
             .await?;
         }
+        let mut about = About { finished_at: Some(ledger.now), ..self.about_flight(node, &flight) };
         if let Some(operation) = operation.filter(|_| report.finding == Finding::AsApproved) {
             let confirmed = self.confirmed(operation, node, report.observed.unwrap_or_default());
+            let created = confirmed.open.get("id").and_then(RecordId::from_json);
+            if let Some(id) = created.filter(|_| operation.entry.written_record().is_none()) {
+                about.records.get_or_insert_default().push(id);
+            }
             self.keep_output(&mut ledger, &node.id, confirmed).await?;
         }
         let stop = |cause, fields| Some(Stop::at(&node.id, cause).with_fields(fields));
@@ -169,7 +176,7 @@ impl Run {
             &mut ledger,
             Event::Checked,
             Actor::Server,
-            About { stop: stop.clone(), ..self.about_flight(node, &flight) },
+            About { stop: stop.clone(), ..about },
         );
         match stop {
             Some(stop) => {

@@ -21,7 +21,8 @@ const FIRST_STRETCH: u32 = 200;
 const LONGEST_STRETCH: u32 = 20_000;
 /// With more blocks than this to look in, matches are taken to be common.
 const MOST_BLOCKS: usize = 64;
-const MOST_WORDS: usize = 8;
+/// More than any plan shows.
+const MOST_WORDS: usize = 100;
 
 fn words(filter: &PlanFilter) -> Vec<String> {
     let text = filter.search.as_deref().unwrap_or_default().to_lowercase();

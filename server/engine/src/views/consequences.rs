@@ -153,7 +153,7 @@ impl Reading<'_> {
     pub fn consequences(&self, lapses_after: Span) -> Consequences {
         let (leaving, staying) = self.effects_by_kind();
         Consequences {
-            changes: self.changes(&staying),
+            changes: self.changes(&staying, &leaving),
             leaves: self.leaves(&leaving),
             promises: self.promises(&leaving),
             undo: self.undo(),
@@ -161,16 +161,20 @@ impl Reading<'_> {
         }
     }
 
-    fn changes(&self, mutations: &[&Node]) -> Tile {
-        if mutations.is_empty() {
-            return tile("Nothing", "No record changes", false);
+    fn changes(&self, mutations: &[&Node], disclosures: &[&Node]) -> Tile {
+        let gives_access = disclosures.iter().any(|node| node.effects.contains(&EffectClass::PermissionChange));
+        match (mutations.is_empty(), gives_access) {
+            (true, true) => return tile("Who has access", "No record's values change", true),
+            (true, false) => return tile("Nothing", "No record changes", false),
+            (false, _) => {}
         }
         let (named, others): (Vec<&Node>, Vec<&Node>) =
             mutations.iter().partition(|node| node.writes.iter().any(|write| write.id.is_some()));
         let mut names: IndexSet<String> = named.iter().filter_map(|node| self.record_of(node)).collect();
         names.extend((!others.is_empty()).then(|| self.counted(&others)));
         let is_destructive = mutations.iter().any(|node| node.recovery == Recovery::Irreversible);
-        tile(count(records_changed(mutations), "record"), list(names, 2), is_destructive)
+        let access = if gives_access { " and access" } else { "" };
+        tile(count(records_changed(mutations), "record") + access, list(names, 2), is_destructive || gives_access)
     }
 
     fn leaves(&self, disclosures: &[&Node]) -> Tile {
@@ -277,16 +281,23 @@ impl Reading<'_> {
         let (lasting, others): (Vec<&Node>, Vec<&Node>) =
             self.sealed.effects().partition(|node| node.recovery == Recovery::Irreversible);
         let all = count(lasting.len() + others.len(), "action");
-        let by_hand = others.iter().any(|node| node.recovery == Recovery::Compensable);
+        let compensable = || others.iter().filter(|node| node.recovery == Recovery::Compensable);
+        let has_no_undo = |node: &&Node| self.entry(node).is_none_or(|entry| entry.undo.is_none());
+        let by_hand: Vec<&Node> = compensable().copied().filter(has_no_undo).collect();
         match (lasting.as_slice(), others.len()) {
             ([], 0) => tile("Nothing to undo", "It only reads", false),
-            ([], _) => tile(
-                "Everything",
-                if by_hand { "By putting it right afterwards" } else { "The old values are kept" },
-                false,
-            ),
+            ([], every) if by_hand.len() == every => tile("Only by hand", "In the connected system", true),
+            ([], _) if !by_hand.is_empty() => {
+                tile("Partly by hand", format!("{} only in the connected system", self.counted(&by_hand)), true)
+            }
+            ([], _) if compensable().next().is_some() => tile("Everything", "By putting it right afterwards", false),
+            ([], _) => tile("Everything", "The old values are kept", false),
             ([only], 0) => tile("Nothing", format!("The {} is final", self.noun(only)), true),
             (_, 0) => tile("Nothing", format!("All {all} are final"), true),
+            (_, undoable) if !by_hand.is_empty() => {
+                let detail = format!("{} only by hand; {} not at all", self.counted(&by_hand), self.counted(&lasting));
+                tile(format!("{undoable} of {all}"), detail, true)
+            }
             ([only], undoable) => {
                 tile(format!("{undoable} of {all}"), format!("The {} cannot", self.noun(only)), false)
             }

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.request import urlopen
 
-from harness import binary
-from harness.api import Caller
-from harness.installation import environment
+from . import binary
+from .api import Caller
+from .installation import environment
 
 EXAMPLES = binary.REPOSITORY / "docs" / "examples"
 PATIENCE_SECONDS = 300
@@ -19,6 +19,7 @@ PATIENCE_SECONDS = 300
 
 @dataclass(frozen=True)
 class Demo:
+    program: str
     url: str
     workspace: str
     agent_token: str
@@ -33,7 +34,7 @@ class Demo:
         return replace(Caller.sign_in(lambda: self.url, dict(person)), workspace=self.workspace)
 
     def environment(self) -> dict[str, str]:
-        own = {"URL": self.url, "TOKEN": self.agent_token, "BIN": binary.find()}
+        own = {"URL": self.url, "TOKEN": self.agent_token, "BIN": self.program}
         return environment() | {f"COUNTERSIGN_{name}": value for name, value in own.items()}
 
     def writes(self) -> list[Any]:
@@ -42,10 +43,11 @@ class Demo:
 
 
 @contextmanager
-def running() -> Iterator[Demo]:
+def running(program: str | None = None) -> Iterator[Demo]:
+    program = program or binary.find()
     with tempfile.TemporaryDirectory(prefix="countersign-agents-") as folder:
         command = [
-            binary.find(),
+            program,
             "demo",
             "--listen",
             "127.0.0.1:0",
@@ -57,7 +59,7 @@ def running() -> Iterator[Demo]:
         with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) as server:
             try:
                 assert server.stdout
-                access = json.loads(server.stdout.readline())
+                access = json.loads(server.stdout.readline()) | {"program": program}
                 yield Demo(**{name: access[name] for name in Demo.__annotations__})
             finally:
                 server.kill()
