@@ -144,6 +144,11 @@ impl Engine {
         self.clock.now()
     }
 
+    /// For an engine that was never started, and that is to sign nothing.
+    pub async fn close(&self) {
+        self.store.close().await;
+    }
+
     /// Fails if the database does not answer.
     pub async fn check_health(&self) -> Result<()> {
         self.store.ping().await

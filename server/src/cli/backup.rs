@@ -118,7 +118,7 @@ async fn check_signing_key(installation: &Installation, database: &str, time: i6
     for workspace in engine.workspaces().await? {
         has_diverged |= engine.lost_checkpoint(&workspace).await?.is_some();
     }
-    engine.shut_down().await;
+    engine.close().await;
     if has_diverged {
         fs::rename(&signing, &retired)?;
         installation.signer()?;

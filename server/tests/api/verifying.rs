@@ -159,7 +159,14 @@ async fn a_new_record_is_named_in_its_receipt_and_must_hold_what_the_catalog_exp
     let done = world.completed(plan([task("task", "harbor")])).await;
     let receipts = world.agent.receipts(&done).await;
     let checked = receipts.iter().find(|receipt| receipt["event"] == "checked").unwrap();
-    let id = world.agent.look(&done, "").await.ok().list("/steps").iter().find_map(|step| step.pointer("/output/id").cloned());
+    let id = world
+        .agent
+        .look(&done, "")
+        .await
+        .ok()
+        .list("/steps")
+        .iter()
+        .find_map(|step| step.pointer("/output/id").cloned());
     assert_eq!(checked["records"], json!(["harbor", id.unwrap()]));
 
     world.edit_catalog(&[(r#"expect = { status = "open" }"#, r#"expect = { status = "done" }"#)]).await;

@@ -172,12 +172,7 @@ impl Run {
             }
         };
         self.plan.set_status(&node.id, status);
-        self.plan.record(
-            &mut ledger,
-            Event::Checked,
-            Actor::Server,
-            About { stop: stop.clone(), ..about },
-        );
+        self.plan.record(&mut ledger, Event::Checked, Actor::Server, About { stop: stop.clone(), ..about });
         match stop {
             Some(stop) => {
                 // Even a plan that had already stopped must now be looked at.

@@ -162,7 +162,8 @@ impl Reading<'_> {
     }
 
     fn changes(&self, mutations: &[&Node], disclosures: &[&Node]) -> Tile {
-        let gives_access = disclosures.iter().any(|node| node.effects.contains(&EffectClass::PermissionChange));
+        let gives_access =
+            disclosures.iter().any(|node| node.effects.contains(&EffectClass::PermissionChange));
         match (mutations.is_empty(), gives_access) {
             (true, true) => return tile("Who has access", "No record's values change", true),
             (true, false) => return tile("Nothing", "No record changes", false),
@@ -174,7 +175,11 @@ impl Reading<'_> {
         names.extend((!others.is_empty()).then(|| self.counted(&others)));
         let is_destructive = mutations.iter().any(|node| node.recovery == Recovery::Irreversible);
         let access = if gives_access { " and access" } else { "" };
-        tile(count(records_changed(mutations), "record") + access, list(names, 2), is_destructive || gives_access)
+        tile(
+            count(records_changed(mutations), "record") + access,
+            list(names, 2),
+            is_destructive || gives_access,
+        )
     }
 
     fn leaves(&self, disclosures: &[&Node]) -> Tile {
@@ -287,15 +292,20 @@ impl Reading<'_> {
         match (lasting.as_slice(), others.len()) {
             ([], 0) => tile("Nothing to undo", "It only reads", false),
             ([], every) if by_hand.len() == every => tile("Only by hand", "In the connected system", true),
-            ([], _) if !by_hand.is_empty() => {
-                tile("Partly by hand", format!("{} only in the connected system", self.counted(&by_hand)), true)
+            ([], _) if !by_hand.is_empty() => tile(
+                "Partly by hand",
+                format!("{} only in the connected system", self.counted(&by_hand)),
+                true,
+            ),
+            ([], _) if compensable().next().is_some() => {
+                tile("Everything", "By putting it right afterwards", false)
             }
-            ([], _) if compensable().next().is_some() => tile("Everything", "By putting it right afterwards", false),
             ([], _) => tile("Everything", "The old values are kept", false),
             ([only], 0) => tile("Nothing", format!("The {} is final", self.noun(only)), true),
             (_, 0) => tile("Nothing", format!("All {all} are final"), true),
             (_, undoable) if !by_hand.is_empty() => {
-                let detail = format!("{} only by hand; {} not at all", self.counted(&by_hand), self.counted(&lasting));
+                let detail =
+                    format!("{} only by hand; {} not at all", self.counted(&by_hand), self.counted(&lasting));
                 tile(format!("{undoable} of {all}"), detail, true)
             }
             ([only], undoable) => {

@@ -53,7 +53,8 @@ impl Reading<'_> {
                         |value| self.show(value, Sensitivity::Internal, field),
                     )
                 };
-                let usual = entry.as_ref().and_then(|entry| entry.read_back.as_ref()?.expect.get(&compared.field));
+                let usual =
+                    entry.as_ref().and_then(|entry| entry.read_back.as_ref()?.expect.get(&compared.field));
                 let usual = usual.filter(|_| !node.input.contains_key(&compared.field)).cloned();
                 let expected = match self.input(node, &compared.field, field) {
                     _ if usual.is_some() => plain(&usual, ""),
