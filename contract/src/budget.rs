@@ -49,13 +49,4 @@ impl Budget {
     pub fn is_empty(&self) -> bool {
         self.effects.is_empty() && self.amount.is_none()
     }
-
-    /// The stricter of two limits, part by part.
-    pub fn tightened(&self, other: &Self) -> Self {
-        let mut effects = self.effects.clone();
-        for (class, most) in &other.effects {
-            effects.entry(*class).and_modify(|ours| *ours = (*ours).min(*most)).or_insert(*most);
-        }
-        Self { effects, amount: self.amount.into_iter().chain(other.amount).min() }
-    }
 }

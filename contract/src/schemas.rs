@@ -13,9 +13,6 @@ use crate::{
     vocabulary::*,
 };
 
-/// The names that [`document`] knows.
-pub const NAMES: [&str; 4] = ["proposal", "manifest", "receipt", "vocabulary"];
-
 pub fn document(name: &str) -> Option<Value> {
     Some(match name {
         "proposal" => schema_for!(ProposalDocument).into(),
