@@ -16,8 +16,9 @@ use futures_util::{StreamExt, stream};
 use serde_json::Value;
 
 use super::{
-    arguments::{Arguments, Known, KnownSteps},
+    arguments::Arguments,
     fetch::{Fetched, Fetcher, Miss, READS_AT_ONCE, Record},
+    known::{Known, KnownSteps},
 };
 use crate::{
     Setup,

@@ -6,6 +6,7 @@ use proptest::{
     strategy::ValueTree,
     test_runner::{Config, RngSeed, TestRunner},
 };
+use serde_json::json;
 
 use super::*;
 use crate::{

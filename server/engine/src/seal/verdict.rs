@@ -14,7 +14,7 @@ use contract::{
 };
 
 use super::{
-    Findings,
+    DryRun,
     resolve::{Call, Resolved},
 };
 use crate::{
@@ -42,7 +42,7 @@ struct Trails<'a> {
     merged: HashMap<StepId, StepId>,
 }
 
-pub fn analyse(found: &Findings) -> Result<Analysis, Problem> {
+pub fn analyse(found: &DryRun) -> Result<Analysis, Problem> {
     require_joins(&found.steps)?;
     let policy = &found.setup.policy;
     let (mut trails, mut assumed) = (Trails::default(), Vec::new());
@@ -130,7 +130,7 @@ pub fn analyse(found: &Findings) -> Result<Analysis, Problem> {
     Ok(Analysis { verdict: verdict(found, &judgements, &trails), assumed, fresh_until, questions })
 }
 
-fn facts(found: &Findings, step: &Step, call: &Call, trails: &Trails) -> Facts {
+fn facts(found: &DryRun, step: &Step, call: &Call, trails: &Trails) -> Facts {
     let arguments = &call.arguments;
     let entry = &arguments.operation.entry;
     let leaves = entry.kind.leaves();
@@ -173,7 +173,7 @@ fn facts(found: &Findings, step: &Step, call: &Call, trails: &Trails) -> Facts {
     }
 }
 
-fn verdict(found: &Findings, judgements: &[(&StepId, Judgement)], trails: &Trails) -> Verdict {
+fn verdict(found: &DryRun, judgements: &[(&StepId, Judgement)], trails: &Trails) -> Verdict {
     let mut rulings: BTreeMap<(std::cmp::Reverse<Requirement>, &RuleId), Ruling> = BTreeMap::new();
     for (step, judgement) in judgements {
         for rule in &judgement.rules {
@@ -217,7 +217,7 @@ fn merged_recipient<'a>(
     step: &Step,
     call: &Call,
     merges: &[(&'a StepId, &Call)],
-    found: &Findings,
+    found: &DryRun,
 ) -> Option<&'a StepId> {
     let recipients: BTreeSet<String> = call.arguments.recipients().collect();
     if recipients.is_empty() || merges.is_empty() {

@@ -1,11 +1,14 @@
 //! Turns resolved steps into nodes, putting their prose and personal values in the vault.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+mod effect;
+mod evidence;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use contract::{
     budget::Budget,
     digest::Digest,
-    ids::{OperationName, PersonId, StepId, TargetId},
+    ids::{OperationName, StepId, TargetId},
     json::{self, Object},
     manifest::*,
     proposal::Step,
@@ -16,18 +19,15 @@ use contract::{
 use serde_json::Value;
 
 use super::{
-    Findings,
+    DryRun,
     fetch::Fetched,
     resolve::{Call, Resolved},
     verdict::Analysis,
 };
 use crate::catalog::{Field, FieldRole, template};
 
-/// Besides its direct sources, an effect lists this many reads. See `Run::observe` for the others.
-const EVIDENCE_PER_EFFECT: usize = 20;
-
 pub struct Builder<'a> {
-    pub found: &'a Findings<'a>,
+    pub found: &'a DryRun<'a>,
     pub analysis: &'a Analysis,
     pub deadline: Timestamp,
     pub seed: &'a [u8; 32],
@@ -37,7 +37,7 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(
-        found: &'a Findings<'a>,
+        found: &'a DryRun<'a>,
         analysis: &'a Analysis,
         deadline: Timestamp,
         seed: &'a [u8; 32],
@@ -217,112 +217,6 @@ impl<'a> Builder<'a> {
         }
         node
     }
-
-    fn effect(&mut self, step: &Step, call: &Call, purpose: Commitment) -> Node {
-        let (found, arguments) = (self.found, &call.arguments);
-        let entry = &arguments.operation.entry;
-        let subjects = found.parties.of(&step.id);
-        let mut owners: BTreeSet<&PersonId> =
-            subjects.iter().filter_map(|subject| found.owners.get(subject)).collect();
-        if subjects.is_empty() {
-            owners.insert(&found.authority.delegation.terms.person);
-        }
-        let touched = |(field, record): &(String, super::fetch::Record)| Touched {
-            field: field.clone(),
-            kind: record.kind.clone(),
-            id: record.id.clone(),
-            version: record.fetched.version.clone(),
-            subject: record.subject.clone(),
-        };
-        let mut node = self.call(step, call, Detail::Verification);
-        let recipients = arguments.with_role(FieldRole::Recipient).filter_map(|(field, value)| {
-            let Term::Commitment(addresses) = node.input.get(field)? else { return None };
-            let known = json::strings(value)
-                .iter()
-                .map(|address| found.parties.is_known(&step.id, call, address))
-                .collect();
-            Some(Recipients { field: field.clone(), addresses: *addresses, known })
-        });
-        let before = before(call, found.expected.get(&step.id));
-        if let Some((record, (fields, _))) = call.written().zip(before.as_ref()) {
-            let mut unredacted = record.fetched.output.unredacted.clone();
-            unredacted.retain(|field, _| fields.contains_key(field));
-            self.pin_unredacted(step, unredacted);
-        }
-        let effect = Effect {
-            workspace: found.workspace.clone(),
-            subjects: subjects.to_vec(),
-            owners: owners.into_iter().cloned().collect(),
-            purpose,
-            sources: sources(step),
-            evidence: self.evidence(step),
-            records: call.records.iter().map(touched).collect(),
-            recipients: recipients.collect(),
-            before: before
-                .clone()
-                .map(|(fields, sensitivity)| self.put(Slot::before(&step.id), sensitivity, fields.into())),
-            channel: entry.channel.clone(),
-            label: self.label(),
-            edited: found.edited.get(&step.id).cloned().unwrap_or_default(),
-            conditional: entry.conditional,
-            deduplicated: arguments.operation.system.deduplicates,
-            verifiable: entry.is_verifiable(),
-        };
-        node.detail = if entry.kind.leaves() { Detail::Disclosure(effect) } else { Detail::Mutation(effect) };
-        node.effects = arguments.classes();
-        node.budget = Budget {
-            effects: node.effects.iter().map(|class| (*class, 1)).collect(),
-            amount: arguments.amount(),
-        };
-        node.writes = writes(call);
-        node.reads = (call.records.iter())
-            .map(|(field, record)| {
-                let pinned = before
-                    .iter()
-                    .filter(|_| entry.written_record() == Some(field))
-                    .flat_map(|(fields, _)| fields.keys());
-                Access {
-                    kind: record.kind.clone(),
-                    id: Some(record.id.clone()),
-                    fields: pinned.cloned().collect(),
-                }
-            })
-            .collect();
-        node
-    }
-
-    /// All of its direct sources, then the nearest reads behind them, then the plan's other reads.
-    fn evidence(&self, step: &Step) -> Vec<Evidence> {
-        let pinned = |(step, resolved): &(&Step, Resolved)| match resolved {
-            Resolved::Read(_, Some(served), _) => Some((step.id.clone(), served.version.clone())),
-            _ => None,
-        };
-        let mut evidence: BTreeMap<_, _> =
-            step.sources().filter_map(|id| pinned(self.by_id.get(id)?)).collect();
-        let mut queue: VecDeque<&StepId> = step.sources().take(EVIDENCE_PER_EFFECT).collect();
-        for _ in 0..4 * EVIDENCE_PER_EFFECT {
-            let Some(source) = queue
-                .pop_front()
-                .and_then(|id| self.by_id.get(id))
-                .filter(|_| evidence.len() < EVIDENCE_PER_EFFECT)
-            else {
-                break;
-            };
-            evidence.extend(pinned(source));
-            queue.extend(source.0.sources().take(EVIDENCE_PER_EFFECT));
-        }
-        // Evidence comes first in the graph's order.
-        let is_evidence = |(_, resolved): &&(&Step, Resolved)| {
-            matches!(resolved, Resolved::Read(..) | Resolved::Inference { .. })
-        };
-        for (id, version) in self.found.steps.iter().take_while(is_evidence).filter_map(pinned) {
-            if evidence.len() >= EVIDENCE_PER_EFFECT {
-                break;
-            }
-            evidence.insert(id, version);
-        }
-        evidence.into_iter().map(|(step, version)| Evidence { step, version }).collect()
-    }
 }
 
 fn sources(step: &Step) -> Sources {
@@ -331,33 +225,4 @@ fn sources(step: &Step) -> Sources {
 
 fn whole(kind: &str) -> Access {
     Access { kind: kind.to_owned(), id: None, fields: BTreeSet::new() }
-}
-
-/// The fields that an effect changes and those that its percentages are taken of, or all of a record that it removes.
-fn before(call: &Call, expected: Option<&Object>) -> Option<(Object, Sensitivity)> {
-    let entry = &call.arguments.operation.entry;
-    let output = &call.written()?.fetched.output;
-    let set = call.arguments.names().filter(|name| entry.changes.as_ref() != Some(name));
-    let shown: BTreeSet<&String> = set
-        .flat_map(|name| entry.input.get(name).and_then(|field| field.of.as_ref()).into_iter().chain([name]))
-        .collect();
-    let mut fields = output.whole();
-    fields.retain(|name, _| entry.removes.is_some() || shown.contains(name));
-    fields.extend(expected.cloned().into_iter().flatten().filter(|(name, _)| output.get(name).is_some()));
-    let is_private = fields.keys().any(|name| output.private.contains_key(name));
-    Some((fields, if is_private { Sensitivity::Private } else { Sensitivity::Internal }))
-}
-
-fn writes(call: &Call) -> Vec<Access> {
-    let entry = &call.arguments.operation.entry;
-    let named = call.written().map(|record| {
-        let set = call.arguments.names().filter(|name| entry.changes.as_ref().is_some_and(|id| id != *name));
-        Access { kind: record.kind.clone(), id: Some(record.id.clone()), fields: set.cloned().collect() }
-    });
-    let others = entry.writes.iter().map(|write| match write.split_once('.') {
-        Some((kind, field)) => Access { fields: BTreeSet::from([field.to_owned()]), ..whole(kind) },
-        None => whole(write),
-    });
-    let writes: Vec<Access> = named.into_iter().chain(others).collect();
-    if writes.is_empty() { vec![whole("*")] } else { writes }
 }

@@ -1,0 +1,73 @@
+//! The names of the accounts, records and templates that a plan touches.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use contract::{
+    ids::{PersonId, RecordId, StepId},
+    json::{self, Object},
+    vocabulary::Label,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{DryRun, Resolved};
+use crate::catalog::{TemplateEntry, template};
+
+/// What views need besides the manifest. It is kept in the vault, since a contact's name is personal.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Names {
+    pub subjects: BTreeMap<RecordId, String>,
+    /// By `kind/id`.
+    pub records: BTreeMap<String, String>,
+    /// By `kind/id`, so that a plan which touches a person's record is found by their address.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub addresses: BTreeMap<String, String>,
+    /// By `system.template`.
+    pub templates: BTreeMap<String, TemplateEntry>,
+    /// For each private read of an account's record: its owner, who alone among owners may have it revealed.
+    pub private_to: BTreeMap<StepId, Option<PersonId>>,
+    /// In an undo: the steps whose records had already changed when it was sealed.
+    pub moved_on: BTreeSet<StepId>,
+}
+
+pub fn names(found: &DryRun) -> Names {
+    let (mut names, mut records) = (Names::default(), BTreeSet::new());
+    names.subjects.extend(found.parties.subjects.iter().map(|(id, party)| (id.clone(), party.name.clone())));
+    for (step, resolved) in &found.steps {
+        if let Resolved::Read(call, ..) = resolved
+            && call.arguments.operation.entry.strictest_label() == Label::Private
+        {
+            names.private_to.extend(
+                call.subjects().next().map(|subject| (step.id.clone(), found.owners.get(subject).cloned())),
+            );
+        }
+        // A later step finds the record as the earlier ones leave it, which cannot be seen yet.
+        let written = resolved
+            .call()
+            .and_then(|call| call.written())
+            .filter(|record| records.insert((&record.kind, &record.id)));
+        let now = written.map(|record| record.fetched.output.whole());
+        let has_moved_on = |(expected, now): (&Object, Object)| {
+            expected.iter().any(|(field, value)| now.get(field).is_some_and(|now| !json::agrees(value, now)))
+        };
+        names
+            .moved_on
+            .extend(found.expected.get(&step.id).zip(now).is_some_and(has_moved_on).then(|| step.id.clone()));
+    }
+    for call in found.steps.iter().filter_map(|(_, resolved)| resolved.call()) {
+        let named = call
+            .records
+            .iter()
+            .filter_map(|(_, record)| Some((format!("{}/{}", record.kind, record.id), record.name.clone()?)));
+        names.records.extend(named);
+        let addressed = call.records.iter().filter_map(|(_, record)| {
+            Some((format!("{}/{}", record.kind, record.id), record.address.clone()?))
+        });
+        names.addresses.extend(addressed);
+        let id = call.arguments.values.get(template::NAME).and_then(Value::as_str);
+        if let Some((id, template)) = id.zip(call.arguments.template.as_ref()) {
+            names.templates.insert(format!("{}.{id}", call.arguments.operation.system.id), template.clone());
+        }
+    }
+    names
+}
