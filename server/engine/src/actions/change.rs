@@ -11,7 +11,9 @@ use contract::{
 };
 
 use super::{
-    administer::{Administrator, Desk, NewAgent, changed_meanwhile, new_secret},
+    NewAgent,
+    desk::{Administrator, Desk, changed_meanwhile},
+    new_secret,
     rules::policy_of,
 };
 use crate::{Caller, Engine, Result, store::plans, views::impact::Loss};

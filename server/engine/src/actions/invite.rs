@@ -12,7 +12,9 @@ use contract::{
 
 use super::{
     Proven,
-    administer::{Desk, check_new_password, email_address, new_secret},
+    desk::Desk,
+    new_secret,
+    people::{check_new_password, email_address},
 };
 use crate::{
     Caller, Engine, Result,

@@ -1,15 +1,17 @@
 //! What people and agents can do. Each action checks its caller, changes state and leaves receipts in one transaction.
 
-mod administer;
+mod agents;
 mod attempt;
 mod bench;
 mod change;
 mod decide;
+mod desk;
 mod draft;
 mod edit;
 mod file;
 mod invite;
 mod passwords;
+mod people;
 mod propose;
 mod proven;
 mod publish_rule;
@@ -21,18 +23,21 @@ mod settle;
 mod sign_in;
 mod single_sign_on;
 mod stop;
+mod workspaces;
 
-pub(crate) use administer::email_address;
-pub use administer::{Administrator, NewAgent, NewPerson, new_secret};
+pub use agents::NewAgent;
 pub use attempt::AttemptRequest;
 pub use bench::Selection;
 use contract::problem::{Code, Problem};
 pub use decide::{DecisionRequest, Reassignment};
+pub use desk::Administrator;
 pub(crate) use draft::drafted_steps;
 pub use edit::{Change, Edit, NewValue};
 #[cfg(test)]
 pub(crate) use file::blank_plan;
 pub(crate) use passwords::Passwords;
+pub use people::NewPerson;
+pub(crate) use people::email_address;
 pub use propose::{Proposed, RequestContext};
 pub(crate) use propose::{admitted, trace_or_new};
 pub use proven::Proven;
@@ -41,7 +46,14 @@ pub use settle::SettleRequest;
 pub use single_sign_on::{HANDSHAKE_LASTS, Identity};
 pub(crate) use stop::MAY_HALT;
 
+use crate::{Result, clock::random};
+
 pub const MAX_REASON: usize = 2_000;
+
+/// A random token or first password.
+pub fn new_secret(prefix: &str) -> Result<String> {
+    Ok(format!("{prefix}{}", hex::encode(random::<20>()?)))
+}
 
 /// A person's reason, which must say something.
 pub(crate) fn required_reason(reason: &str) -> Result<String, Problem> {

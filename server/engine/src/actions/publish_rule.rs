@@ -5,7 +5,7 @@ use contract::{
     view::CandidateView, vocabulary::Role,
 };
 
-use super::administer::{Administrator, changed_meanwhile};
+use super::desk::{Administrator, changed_meanwhile};
 use crate::{
     Caller, Engine, Result,
     candidates::{Candidate, OPEN, trial::Attempt},

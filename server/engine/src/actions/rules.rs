@@ -10,7 +10,7 @@ use contract::{
 };
 use serde_json::json;
 
-use super::administer::Desk;
+use super::desk::{Desk, changed_meanwhile};
 use crate::{
     Engine, Policy, Result, Setup, SetupError,
     catalog::TemplateEntry,
@@ -53,7 +53,7 @@ impl Engine {
         was: Option<Digest>,
     ) -> Result<()> {
         if was.is_some_and(|was| was != Digest::of(&desk.ledger.setup.policy.rulebook.text)) {
-            return Err(super::administer::changed_meanwhile("policy").into());
+            return Err(changed_meanwhile("policy").into());
         }
         let mut edits = edits::get(desk.ledger.db(), &desk.workspace).await?;
         edits.policy = text.map(str::to_owned);
