@@ -22,8 +22,9 @@ use serde_json::{Value, json};
 use super::{
     Proposed, RequestContext,
     draft::{Drafted, drafted, open_draft},
-    file::{Origin, RequestKey},
+    file::Origin,
     propose::{admitted, trace_or_new},
+    repeats::RequestKey,
 };
 use crate::{
     Caller, Engine, Error, Result,

@@ -12,7 +12,7 @@ use contract::{
     view::PlanStatus,
 };
 
-use super::file::{Origin, RequestKey};
+use super::{file::Origin, repeats::RequestKey};
 use crate::{
     Caller, Engine, Result,
     clock::random,

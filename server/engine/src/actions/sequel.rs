@@ -17,8 +17,8 @@ use contract::{
 use serde_json::{Value, json};
 
 use super::{
-    edit::{Rewrite, earlier_edits, expected_by, with_dependants},
     required_reason,
+    rewrite::{Rewrite, earlier_edits, expected_by, with_dependants},
 };
 use crate::{
     Caller, Catalog, Engine, Error, Result,
