@@ -11,10 +11,8 @@ use contract::{
 };
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-/// In the order written, which is the order shown.
-pub type Fields = IndexMap<String, Field>;
+use super::Fields;
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -186,115 +184,6 @@ pub struct Undo {
     /// For each further input field, the field of the effect's confirmed output that fills it.
     #[serde(default)]
     pub from_output: BTreeMap<String, String>,
-}
-
-/// A JSON Schema, with what Countersign needs to know besides.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Field {
-    pub title: Option<String>,
-    #[serde(default)]
-    pub required: bool,
-    pub role: Option<FieldRole>,
-    /// The kind of existing record that it names.
-    pub record: Option<String>,
-    pub unit: Option<String>,
-    /// The record's field that a percentage is taken of.
-    pub of: Option<String>,
-    /// Classes that an effect gains by setting it.
-    #[serde(default)]
-    pub effects: BTreeSet<EffectClass>,
-    pub label: Option<Label>,
-    pub unless: Option<LabelException>,
-    /// It changes by itself, so it is not held against the plan.
-    #[serde(default)]
-    pub volatile: bool,
-    #[serde(default)]
-    pub single_line: bool,
-    #[serde(flatten)]
-    pub schema: Object,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FieldRole {
-    Recipient,
-    /// Free text. Any text field without a role is prose.
-    Prose,
-    Personal,
-    Amount,
-    /// The id of something that an earlier effect may have created.
-    Reference,
-    /// An address that the operation fetches.
-    Url,
-    /// A credential, which is never passed on.
-    Secret,
-}
-
-/// Another label, for records in which `field` has the value `is`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct LabelException {
-    pub field: String,
-    pub is: Value,
-    pub label: Label,
-}
-
-impl Field {
-    /// A keyword of its schema, or of its items' schema.
-    pub fn keyword(&self, name: &str) -> Option<&Value> {
-        self.schema.get(name).or_else(|| self.schema.get("items")?.get(name))
-    }
-
-    pub fn has_format(&self, format: &str) -> bool {
-        self.keyword("format").is_some_and(|value| value == format)
-    }
-
-    pub fn has_type(&self, name: &str) -> bool {
-        self.schema.get("type").is_some_and(|types| contract::json::strings(types).contains(&name))
-    }
-
-    /// Whether a valid `value` of this field leaves no room for prose or personal data.
-    pub fn bounds(&self, value: &Value) -> bool {
-        match value {
-            _ if matches!(self.role, Some(FieldRole::Recipient | FieldRole::Personal | FieldRole::Prose)) => {
-                false
-            }
-            Value::Null | Value::Bool(_) | Value::Number(_) => true,
-            Value::String(_) => {
-                self.record.is_some()
-                    || self.keyword("enum").or(self.keyword("const")).is_some()
-                    || self.has_format("date")
-                    || self.has_format("date-time")
-            }
-            Value::Array(items) => items.iter().all(|item| !item.is_array() && self.bounds(item)),
-            Value::Object(_) => false,
-        }
-    }
-
-    /// Whether a value that nothing has validated is a number, a flag, a date, one of its choices or addresses.
-    pub fn admits_as_plain(&self, value: &Value) -> bool {
-        match value {
-            _ if self.label == Some(Label::Private) => false,
-            Value::Null | Value::Bool(_) | Value::Number(_) => true,
-            Value::String(text) => {
-                self.keyword("enum").and_then(Value::as_array).is_some_and(|choices| choices.contains(value))
-                    || contract::time::parse_date(text).is_some()
-                    || (text.len() <= 35 && text.parse::<contract::time::Timestamp>().is_ok())
-                    || (self.has_format("email") && text.contains('@') && !text.contains(char::is_whitespace))
-            }
-            Value::Array(items) => items.iter().all(|item| !item.is_array() && self.admits_as_plain(item)),
-            Value::Object(_) => false,
-        }
-    }
-
-    /// Whether a valid `value` of this field is free text.
-    pub fn holds_prose(&self, value: &Value) -> bool {
-        let is_address = match self.role {
-            Some(FieldRole::Recipient) => true,
-            role => role == Some(FieldRole::Personal) && self.has_format("email"),
-        };
-        !is_address && !self.bounds(value)
-    }
 }
 
 impl OperationEntry {

@@ -3,6 +3,7 @@
 mod calls;
 mod check;
 mod edited;
+mod field;
 mod file;
 mod import;
 mod input;
@@ -26,10 +27,8 @@ use contract::{
     time::Span,
     trace::TraceId,
 };
-pub use file::{
-    CatalogFile, Field, FieldRole, Fields, OperationEntry, OperationKind, RecordKind, SubjectRule,
-    TemplateEntry,
-};
+pub use field::{Field, FieldRole, Fields};
+pub use file::{CatalogFile, OperationEntry, OperationKind, RecordKind, SubjectRule, TemplateEntry};
 pub use import::Import;
 pub use input::Inputs;
 pub use output::Output;

@@ -1,27 +1,28 @@
 //! Puts a review page's view together.
 
-use std::collections::{HashMap, HashSet};
+mod alike;
+mod approval;
+mod edges;
 
+use alike::alike;
+use approval::{actions, covers, seats};
 use contract::{
-    ids::{PersonId, PlanId, StepId},
-    manifest::{Node, Sealed},
-    time::{Span, Timestamp},
-    vault::{Slot, Vault},
+    ids::{PersonId, PlanId},
+    vault::Slot,
     view::*,
-    vocabulary::{Choice, EdgeKind, NodeKind, PlanState, Role, SequelKind, StepStatus},
+    vocabulary::{Choice, NodeKind, Role, SequelKind, StepStatus},
 };
+use edges::edges;
 
 use super::{Reading, difference, results};
 use crate::{
     Caller, Engine, Error, Result,
     plan::Plan,
-    store::{Db, agents, decisions, decisions::Decision, effects, effects::Phase, people, plans, receipts},
+    store::{agents, decisions, people, receipts},
     wording,
 };
 
 const RECEIPTS_SHOWN: u32 = 50;
-const ALIKE_SHOWN_FOR: Span = Span::days(7);
-const ALIKE_SHOWN: usize = 10;
 
 impl Engine {
     pub async fn review(&self, caller: &Caller, id: &PlanId) -> Result<Review> {
@@ -188,94 +189,6 @@ impl Engine {
     }
 }
 
-fn actions(plan: &Plan, made: &[Decision], person: &PersonId, role: Role) -> Actions {
-    let edit = plan.can_be_edited_by(person, role) && plan.state != PlanState::Rejected;
-    Actions {
-        decide: plan.awaits(person, role, made),
-        withdraw: role.can_own() && plan.withdrawable_by(person, made).is_some(),
-        stop: role.can_own() && !plan.state.has_ended(),
-        reveal: false,
-        undo: false,
-        propose_rest: false,
-        settle: role == Role::Manager && plan.unconfirmed_step().is_some(),
-        edit,
-        refresh: edit,
-        reassign: role == Role::Manager
-            && plan.state == PlanState::AwaitingApproval
-            && !plan.seats(made).open_owners.is_empty(),
-        acknowledge: role.can_own() && plan.progress.needs_attention && plan.progress.flight.is_none(),
-    }
-}
-
-fn seats(
-    plan: &Plan,
-    made: &[Decision],
-    reader: &PersonId,
-    role: Role,
-    named: impl Fn(&PersonId) -> Option<PersonView>,
-) -> Vec<SeatView> {
-    if plan.progress.round == 0 {
-        return Vec::new();
-    }
-    let owners = &plan.progress.owners;
-    let this_round = || made.iter().filter(|made| made.round == plan.progress.round);
-    let seat = |is_manager: bool, person: Option<&PersonId>| SeatView {
-        is_manager,
-        person: person.and_then(&named),
-        decision: this_round()
-            .find(|made| Some(&made.person) == person)
-            .map(|made| made.withdrawn.map_or((made.choice, made.at), |(_, at)| (Choice::Withdraw, at))),
-        is_yours: person.map_or(role == Role::Manager && !owners.contains(reader), |person| person == reader),
-    };
-    let manager = plan
-        .needs_manager()
-        .then(|| seat(true, this_round().map(|made| &made.person).find(|person| !owners.contains(person))));
-    owners.iter().map(|owner| seat(false, Some(owner))).chain(manager).collect()
-}
-
-/// The effects that have yet to run and are not behind a wait.
-fn covers(plan: &Plan, reading: &Reading) -> String {
-    let mut behind_a_wait: HashSet<&StepId> = HashSet::new();
-    let (mut leaving, mut staying): (Vec<&Node>, Vec<&Node>) = Default::default();
-    for (node, status) in plan.steps().filter(|(_, status)| !status.has_succeeded()) {
-        if node.kind() == NodeKind::Wait
-            || reading.sealed.prerequisites(&node.id).iter().any(|needed| behind_a_wait.contains(needed))
-        {
-            behind_a_wait.insert(&node.id);
-        } else if node.kind().is_effect() && status == StepStatus::Pending {
-            if node.kind() == NodeKind::Disclosure { &mut leaving } else { &mut staying }.push(node);
-        }
-    }
-    leaving.extend(staying);
-    if leaving.is_empty() { "the wait".to_owned() } else { reading.counted(&leaving) }
-}
-
-fn edges(sealed: &Sealed) -> Vec<EdgeView> {
-    // Where an edge says that private evidence flows, it has come along declared or assumed edges from a private read.
-    let mut carries: HashSet<&StepId> = HashSet::new();
-    let mut sources: HashMap<&StepId, Vec<&StepId>> = HashMap::new();
-    sealed
-        .edges
-        .iter()
-        .filter(|edge| edge.kind == EdgeKind::DerivedFrom)
-        .for_each(|edge| sources.entry(&edge.to).or_default().push(&edge.from));
-    for node in &sealed.nodes {
-        if (node.kind() == NodeKind::Read && node.is_private())
-            || sources.get(&node.id).into_iter().flatten().any(|source| carries.contains(source))
-        {
-            carries.insert(&node.id);
-        }
-    }
-    let view = |edge: &contract::manifest::Edge| EdgeView {
-        from: edge.from.clone(),
-        to: edge.to.clone(),
-        kind: edge.kind,
-        assumed: edge.assumed,
-        private: edge.kind == EdgeKind::DerivedFrom && carries.contains(&edge.from),
-    };
-    sealed.edges.iter().filter(|edge| edge.plan.is_none()).map(view).collect()
-}
-
 /// Adds what only the plan's progress knows.
 fn annotate(review: &mut Review, plan: &Plan) {
     let approved =
@@ -311,64 +224,4 @@ fn annotate(review: &mut Review, plan: &Plan) {
             step.stop = Some(finding.cause.meaning().to_owned());
         }
     }
-}
-
-async fn alike(
-    db: &mut Db,
-    caller: &Caller,
-    plan: &Plan,
-    values: &Vault,
-    reading: &Reading<'_>,
-    now: Timestamp,
-) -> Result<Vec<AlikeView>> {
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
-    let pending: Vec<&Node> = plan
-        .steps()
-        .filter(|(node, status)| node.kind().is_effect() && *status == StepStatus::Pending)
-        .map(|(node, _)| node)
-        .collect();
-    for node in pending {
-        let key = plan.alike_key(node, values);
-        if found.len() >= ALIKE_SHOWN || !seen.insert(key) {
-            continue;
-        }
-        let done = if node.kind() == NodeKind::Disclosure { "was sent" } else { "was made" };
-        for (phase, happened) in
-            [(Phase::Sent, "is still unconfirmed"), (Phase::Done, done), (Phase::Rejected, "was rejected")]
-        {
-            let Some((other, at)) = effects::latest(db, &plan.id, key, phase)
-                .await?
-                .filter(|(_, at)| now < *at + ALIKE_SHOWN_FOR || phase == Phase::Sent)
-            else {
-                continue;
-            };
-            // An undo is alike to the plan that it undoes, and says so already.
-            if reading
-                .sealed
-                .sequel
-                .as_ref()
-                .is_some_and(|sequel| sequel.kind == SequelKind::Undo && sequel.of == other)
-            {
-                continue;
-            }
-            let Some(other) = plans::get(db, &plan.workspace, &other).await? else { continue };
-            let whom = if node.effect().is_some_and(|effect| effect.recipients.is_empty()) {
-                "for the same record"
-            } else {
-                "to the same people"
-            };
-            let is_visible = caller.scope().includes(&other);
-            let title = if is_visible { other.summary.title } else { "Another owner's plan".to_owned() };
-            let sentence = wording::capital(&format!("another {} {whom} {happened}", reading.noun(node)));
-            found.push(AlikeView {
-                step: node.id.clone(),
-                plan: is_visible.then_some(other.id),
-                title,
-                state: other.state,
-                at,
-                sentence,
-            });
-        }
-    }
-    Ok(found)
 }
