@@ -1,7 +1,10 @@
 //! Refusals, as RFC 9457 problem documents that name the step, the field and the fix.
 
+mod fields;
+
 use std::fmt;
 
+pub use fields::read_fields;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
@@ -282,40 +285,4 @@ pub fn use_one_of(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
         (true, _) => "Remove it.".to_owned(),
         (false, more) => format!("Use one of: {}{}.", shown.join(", "), if more { ", …" } else { "" }),
     }
-}
-
-/// Reads a request's fields, with a problem that points at the first one that does not fit.
-pub fn read_fields<T: serde::de::DeserializeOwned>(
-    value: &serde_json::Value,
-    pointer: &str,
-) -> Result<T, Problem> {
-    use serde_path_to_error::Segment;
-
-    if !value.is_object() {
-        return Err(Code::InvalidValue
-            .because("This is not a JSON object.", "Send it as `{…}`.")
-            .at(pointer));
-    }
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        let place = error.path().iter().fold(pointer.to_owned(), |parent, segment| match segment {
-            Segment::Seq { index } => format!("{parent}/{index}"),
-            Segment::Map { key } => crate::json::pointer_to(&parent, key),
-            Segment::Enum { .. } | Segment::Unknown => parent,
-        });
-        // serde reports these two kinds only as text.
-        let message = error.into_inner().to_string();
-        let expected = message.rsplit_once("expected ").map_or("a valid value", |(_, expected)| expected);
-        let name = quote(place.rsplit('/').next().unwrap_or_default());
-        if let Some(field) = message.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`')) {
-            Code::MissingField
-                .because(format!("`{field}` is missing."), format!("Add `{field}`."))
-                .at(format!("{place}/{field}"))
-        } else if message.starts_with("unknown field") {
-            Code::UnknownField
-                .because(format!("There is no field {name}."), format!("Use {expected}."))
-                .at(place)
-        } else {
-            Code::InvalidValue.because(format!("{name} is not valid."), format!("Use {expected}.")).at(place)
-        }
-    })
 }
