@@ -1,7 +1,5 @@
 //! The tools that report findings, criticise other agents' and record candidate rules. None sets a label or publishes.
 
-use std::sync::LazyLock;
-
 use contract::{
     candidate::NewCandidate,
     finding::{Critique, FindingLabel, Report},
@@ -18,7 +16,9 @@ use serde_json::{Value, json};
 
 use super::{
     about::{About, split},
-    plan_tools::{USUAL_PAGE, cursor, operation_of},
+    operations::operation_of,
+    own_tool::OwnTool,
+    paging::{USUAL_PAGE, cursor},
     replies::with_message,
     schema::schema_of,
 };
@@ -93,9 +93,9 @@ fn with_operations(engine: &Engine, caller: &Caller, mut report: Report) -> Repo
     report
 }
 
-impl FindingTool {
-    const ALL: [Self; 7] =
-        [Self::Report, Self::Revise, Self::Get, Self::List, Self::Briefs, Self::Critique, Self::RecordRule];
+impl OwnTool for FindingTool {
+    const ALL: &[Self] =
+        &[Self::Report, Self::Revise, Self::Get, Self::List, Self::Briefs, Self::Critique, Self::RecordRule];
 
     fn name(self) -> &'static str {
         match self {
@@ -107,15 +107,6 @@ impl FindingTool {
             Self::Critique => "critique_finding",
             Self::RecordRule => "record_rule",
         }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|tool| tool.name() == name)
-    }
-
-    pub fn definitions() -> impl Iterator<Item = Tool> {
-        static TOOLS: LazyLock<[Tool; 7]> = LazyLock::new(|| FindingTool::ALL.map(FindingTool::definition));
-        TOOLS.iter().cloned()
     }
 
     fn definition(self) -> Tool {
@@ -158,7 +149,9 @@ impl FindingTool {
             .open_world(false);
         Tool::new(self.name(), description, schema).with_annotations(hints)
     }
+}
 
+impl FindingTool {
     pub async fn call(
         self,
         engine: &Engine,

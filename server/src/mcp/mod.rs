@@ -3,6 +3,8 @@
 mod about;
 mod finding_tools;
 mod operations;
+mod own_tool;
+mod paging;
 mod plan_tools;
 mod replies;
 mod schema;

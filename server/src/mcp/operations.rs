@@ -33,6 +33,11 @@ pub fn named(engine: &Engine, caller: &Caller, name: &str) -> Option<OperationNa
     engine.find_operation(caller, &likely, |operation| tool_name(operation) == name)
 }
 
+/// A name that is no tool's is left for the engine to refuse.
+pub fn operation_of(engine: &Engine, caller: &Caller, name: String) -> String {
+    named(engine, caller, &name).map_or(name, |operation| operation.to_string())
+}
+
 fn description(offer: &Offer) -> String {
     let mut sentences =
         vec![format!("{}: {}.", offer.system, offer.description.trim_end().trim_end_matches('.'))];

@@ -1,6 +1,6 @@
 //! The tools that submit and follow plans. None approves.
 
-use std::{sync::LazyLock, time::Duration};
+use std::time::Duration;
 
 use contract::{
     ids::{FindingId, PlanId, StepId},
@@ -16,13 +16,15 @@ use serde_json::{Value, json};
 
 use super::{
     about::{About, split},
-    operations, replies,
+    operations::operation_of,
+    own_tool::OwnTool,
+    paging::{USUAL_PAGE, cursor},
+    replies,
     schema::schema_of,
 };
 
 /// Well within the 60 seconds after which most clients give up.
 const LONGEST_WAIT: f64 = 25.0;
-pub const USUAL_PAGE: u32 = 20;
 
 #[derive(Clone, Copy)]
 pub enum PlanTool {
@@ -91,9 +93,9 @@ fn with_plan<T: DeserializeOwned>(arguments: Value) -> Result<(PlanId, T), Probl
     split(arguments, "plan").map(|(OfPlan { plan }, rest)| (plan, rest))
 }
 
-impl PlanTool {
-    const ALL: [Self; 7] =
-        [Self::Submit, Self::Get, Self::List, Self::Revise, Self::Cancel, Self::Attempt, Self::Propose];
+impl OwnTool for PlanTool {
+    const ALL: &[Self] =
+        &[Self::Submit, Self::Get, Self::List, Self::Revise, Self::Cancel, Self::Attempt, Self::Propose];
 
     fn name(self) -> &'static str {
         match self {
@@ -105,15 +107,6 @@ impl PlanTool {
             Self::Attempt => "attempt_step",
             Self::Propose => "propose_plan",
         }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|tool| tool.name() == name)
-    }
-
-    pub fn definitions() -> impl Iterator<Item = Tool> {
-        static TOOLS: LazyLock<[Tool; 7]> = LazyLock::new(|| PlanTool::ALL.map(PlanTool::definition));
-        TOOLS.iter().cloned()
     }
 
     fn definition(self) -> Tool {
@@ -162,7 +155,9 @@ impl PlanTool {
             .open_world(matches!(self, Self::Attempt));
         Tool::new(self.name(), description, schema).with_annotations(hints)
     }
+}
 
+impl PlanTool {
     pub async fn call(
         self,
         engine: &Engine,
@@ -210,12 +205,6 @@ impl PlanTool {
     }
 }
 
-pub fn cursor(after: Option<String>) -> Result<Option<u64>, Problem> {
-    let invalid =
-        |_| Code::InvalidValue.because("`after` is not valid.", "Use the `next` of a page.").at("/after");
-    after.map(|after| after.parse()).transpose().map_err(invalid)
-}
-
 fn selection(arguments: &Value, revises: Option<PlanId>) -> Result<Selection, Problem> {
     if arguments.get("effects").is_none_or(|effects| *effects == json!([])) {
         let fix = "Call the tools that make the changes, then list the `step` that each answered with in `effects`.";
@@ -223,11 +212,6 @@ fn selection(arguments: &Value, revises: Option<PlanId>) -> Result<Selection, Pr
     }
     let Submit { purpose, effects, reads, findings, story, driver } = read_fields(arguments, "")?;
     Ok(Selection { purpose, effects, reads, findings, story, driver, revises })
-}
-
-/// A name that is no tool's is left for the engine to refuse.
-pub fn operation_of(engine: &Engine, caller: &Caller, name: String) -> String {
-    operations::named(engine, caller, &name).map_or(name, |operation| operation.to_string())
 }
 
 async fn propose(
