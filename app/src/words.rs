@@ -1,5 +1,6 @@
 //! The contract's vocabulary in an account owner's language.
 
+pub use contract::wording::count;
 use contract::{
     time::{Span, Timestamp},
     view::{Delivery, DisclosureKind, EdgeView, Shown, StepView},
@@ -154,10 +155,6 @@ pub fn role(role: Role) -> &'static str {
         Role::Compliance => "Compliance",
         Role::Admin => "Admin",
     }
-}
-
-pub fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// "in 2 days 23 hours"

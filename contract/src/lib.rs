@@ -24,3 +24,4 @@ pub mod trace;
 pub mod vault;
 pub mod view;
 pub mod vocabulary;
+pub mod wording;

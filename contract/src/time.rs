@@ -5,7 +5,7 @@ use std::{fmt, ops::Add, ops::Sub, str::FromStr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ids::InvalidId;
+use crate::{ids::InvalidId, wording::count};
 
 /// An instant, written in RFC 3339.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -118,8 +118,7 @@ impl Span {
     pub fn in_words(self) -> String {
         let (size, _, word) =
             UNITS.into_iter().find(|(size, ..)| self.0 >= *size).unwrap_or((1, "", "second"));
-        let count = self.0 / size;
-        format!("{count} {word}{}", if count == 1 { "" } else { "s" })
+        count(self.0 / size, word)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Values, names and counts as people write them.
 
 use contract::time::{Timestamp, parse_date};
+pub use contract::wording::{capital, count};
 use serde_json::Value;
 
 use crate::catalog::Field;
@@ -61,11 +62,6 @@ pub fn label(name: &str, field: Option<&Field>) -> String {
         .unwrap_or_else(|| capital(&name.replace(['_', '-', '.'], " ")))
 }
 
-pub fn capital(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
 /// For the middle of a sentence. An abbreviation keeps its capitals.
 pub fn lower(text: &str) -> String {
     if text.chars().nth(1).is_some_and(char::is_uppercase) {
@@ -73,11 +69,6 @@ pub fn lower(text: &str) -> String {
     }
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
-}
-
-/// "1 email", "2 emails".
-pub fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// "a, b and c", or "a, b and 3 more" past `most`.
@@ -90,6 +81,11 @@ pub fn list(items: impl IntoIterator<Item = String>, most: usize) -> String {
     }
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
+
+/// A sentence about "this step", for a list, which shows no step for that to mean.
+pub fn about_some_step(sentence: &str) -> String {
+    sentence.replace("this step", "a step").replace("This step", "A step")
 }
 
 /// One short line, for a title.

@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use contract::wording::count;
 use engine::{Backup, Clock, Engine, Files};
 
 use super::{Location, print};
@@ -45,7 +46,6 @@ pub async fn backup(Options { file, location }: Options) -> Result<()> {
 }
 
 fn contents(backup: &Backup) -> String {
-    let count = |number: u64, thing: &str| format!("{number} {thing}{}", if number == 1 { "" } else { "s" });
     format!("{} with {}", count(backup.workspaces, "workspace"), count(backup.receipts, "receipt"))
 }
 

@@ -6,6 +6,7 @@ use contract::{
     ids::{PersonId, PlanId, StepId},
     receipt::Actor,
     view::{ReceiptBrowser, ReceiptView},
+    wording::capital,
 };
 use leptos::prelude::*;
 
@@ -17,9 +18,7 @@ use crate::{
 
 /// "Evidence stale" for `evidence_stale`.
 pub fn in_words(word: &impl ToString) -> String {
-    let text = word.to_string().replace('_', " ");
-    let mut letters = text.trim_start().chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    capital(word.to_string().replace('_', " ").trim_start())
 }
 
 pub fn name_of(person: &PersonId, people: &BTreeMap<PersonId, String>) -> String {

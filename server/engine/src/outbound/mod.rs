@@ -26,6 +26,7 @@ use crate::{
         vault,
     },
     views::Reading,
+    wording,
 };
 
 /// What one receipt means for the list.
@@ -196,7 +197,7 @@ impl Change {
     fn block(&self, engine: &Engine, state: PlanState, receipt: &Receipt) -> Block {
         let reasons = match &receipt.about.stop {
             Some(stop) => {
-                vec![stop.cause.meaning().replace("this step", "a step").replace("This step", "A step")]
+                vec![wording::about_some_step(stop.cause.meaning())]
             }
             None if state == PlanState::Rejected => vec![state.meaning().to_owned()],
             None => {

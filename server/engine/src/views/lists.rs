@@ -24,7 +24,7 @@ use crate::{
         workspaces::Halt,
     },
 };
-use crate::{catalog::OperationKind, store::invitations};
+use crate::{catalog::OperationKind, store::invitations, wording};
 use contract::time::Span;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -68,10 +68,7 @@ fn listing<'a>(
 impl Engine {
     pub(crate) fn row(&self, caller: &Caller, plan: Plan) -> PlanRow {
         let (review_url, stop) = (self.review_url(&plan), plan.progress.stop.as_ref());
-        // A list shows no step for "this step" to mean.
-        let sentence = plan
-            .stop_sentence()
-            .map(|sentence| sentence.replace("this step", "a step").replace("This step", "A step"));
+        let sentence = plan.stop_sentence().map(|sentence| wording::about_some_step(&sentence));
         // The runner records an expiry within a moment. A list should not wait for that.
         let has_expired = plan.progress.expires_at.is_some_and(|expiry| self.now() >= expiry);
         let is_open = plan.state == PlanState::AwaitingApproval && !has_expired;
