@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     budget::Budget,
     ids::{OperationName, PersonId, RecordId},
+    manifest::DelegationRef,
     stop::Cause,
     time::Timestamp,
 };
@@ -70,6 +71,11 @@ impl Grant {
 }
 
 impl Authority {
+    /// The delegation as manifests and receipts name it.
+    pub fn delegation_ref(&self) -> DelegationRef {
+        DelegationRef { person: self.delegation.terms.person.clone(), version: self.delegation.version }
+    }
+
     /// Fails if the delegation or the grant has been revoked or has run out.
     pub fn in_force(&self, now: Timestamp) -> Result<(), Cause> {
         let has_passed = |expiry: Option<Timestamp>| expiry.is_some_and(|expiry| now >= expiry);

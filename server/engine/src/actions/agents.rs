@@ -4,7 +4,6 @@ use contract::{
     authority::{Authority, Delegation, Grant, Versioned},
     digest::Digest,
     ids::AgentId,
-    manifest::DelegationRef,
     problem::{Code, Problem, quote},
     receipt::{About, Event},
     time::Timestamp,
@@ -128,10 +127,7 @@ impl Desk {
     async fn record_authority(&mut self, Agent { id, authority, .. }: Agent) -> Result<()> {
         let about = About {
             agent: Some(id.clone()),
-            delegation: Some(DelegationRef {
-                person: authority.delegation.terms.person.clone(),
-                version: authority.delegation.version,
-            }),
+            delegation: Some(authority.delegation_ref()),
             grant_version: Some(authority.grant.version),
             ..About::default()
         };

@@ -9,7 +9,7 @@ use contract::{
     manifest::{Detail, Revision},
     problem::{Code, Problem},
     proposal::{Placeholder, Proposal},
-    vault::{Slot, Vault},
+    vault::Vault,
     view::{DropPreview, Editor, EditorKind, PlanStatus},
     vocabulary::Role,
 };
@@ -20,10 +20,10 @@ use serde_json::Value;
 use super::{
     file::check_revisable,
     propose::revision_of,
-    rewrite::{Rewrite, earlier_edits, expected_by, with_dependants},
+    rewrite::{Rewrite, earlier_edits, expected_by, proposal_in, with_dependants},
 };
 use crate::{
-    Caller, Engine, Error, Result,
+    Caller, Engine, Result,
     plan::Plan,
     views::{Reading, values_for},
 };
@@ -92,10 +92,7 @@ impl Engine {
                 .into());
         }
         let values = values_for(&mut self.store.read(), caller, &plan).await?;
-        let document = values
-            .value(&Slot::proposal())
-            .cloned()
-            .ok_or(Error::Internal("a plan has lost its proposal"))?;
+        let document = proposal_in(&values)?;
         Ok(Original { plan, values, document, role, editor: editor.clone() })
     }
 

@@ -156,22 +156,8 @@ impl Engine {
                 return Err(step.blame(problem, "/compensates").into());
             }
         }
-        Ok(Request {
-            workspace: &caller.workspace,
-            agent: caller.agent()?,
-            authority,
-            trace,
-            document,
-            proposal,
-            pinned: Default::default(),
-            revision,
-            sequel: None,
-            expected: Default::default(),
-            edited: Default::default(),
-            inherited_exposure: None,
-            fresh_until: Default::default(),
-            written_at: None,
-            seed: random()?,
-        })
+        let request =
+            Request::new(&caller.workspace, caller.agent()?, authority, trace, document, proposal, random()?);
+        Ok(Request { revision, ..request })
     }
 }

@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use super::{file::Origin, propose::admitted};
 use crate::{
-    Caller, Engine, Result,
+    Caller, Engine, Error, Result,
     clock::random,
     plan::Plan,
     seal::{Edited, Request},
@@ -73,6 +73,11 @@ impl Engine {
             self.file(sealing, Origin { actor: caller.actor(), trace, key: None, draft: None }).await?;
         self.status_of(caller, &made).await
     }
+}
+
+/// The JSON that a sealed plan was proposed as.
+pub(super) fn proposal_in(values: &Vault) -> Result<Value> {
+    values.value(&Slot::proposal()).cloned().ok_or(Error::Internal("a plan has lost its proposal"))
 }
 
 /// What an undo's records must still hold. No edit or refresh of the undo lets go of that.

@@ -18,10 +18,10 @@ use serde_json::{Value, json};
 
 use super::{
     required_reason,
-    rewrite::{Rewrite, earlier_edits, expected_by, with_dependants},
+    rewrite::{Rewrite, earlier_edits, expected_by, proposal_in, with_dependants},
 };
 use crate::{
-    Caller, Catalog, Engine, Error, Result,
+    Caller, Catalog, Engine, Result,
     plan::{Fate, Observation, Plan},
     seal::Edited,
     store::{Db, vault},
@@ -184,8 +184,7 @@ fn undo(plan: &Plan, values: &Vault, catalog: &Catalog, reason: Option<String>) 
 
 /// The same proposal without the steps that are over. Also returns those, and what is lost with the doubtful ones.
 fn rest(plan: &Plan, values: &Vault, mut edited: Edited) -> Result<(Rewrite, Vec<StepId>)> {
-    let mut document =
-        values.value(&Slot::proposal()).cloned().ok_or(Error::Internal("a plan has lost its proposal"))?;
+    let mut document = proposal_in(values)?;
     let proposal = Proposal::from_document(&document)?;
     let output_of = |step: &StepId| values.value(&Slot::output(step));
     let over: BTreeSet<&StepId> = (plan.steps())

@@ -8,7 +8,6 @@ use contract::{
     finding::{Expectation, Gap, Probe, Source, Truth},
     ids::{AgentId, RecordId, TargetId, WorkspaceId},
     json::Object,
-    manifest::DelegationRef,
     problem::{Code, Problem, quote},
     proposal::parse_step,
     receipt::{About, Outcome},
@@ -194,7 +193,6 @@ impl Witness {
                 .await
                 .map_err(|problem| step.blame(problem, "/input"))?;
         }
-        let Authority { delegation, grant } = &self.authority;
         Ok(Performed {
             pin: Pin {
                 call: operation.id.name.clone(),
@@ -208,11 +206,8 @@ impl Witness {
             receipt: About {
                 operation: Some(operation.id.clone()),
                 records: Some(records().map(|record| record.id.clone()).collect()),
-                delegation: Some(DelegationRef {
-                    person: delegation.terms.person.clone(),
-                    version: delegation.version,
-                }),
-                grant_version: Some(grant.version),
+                delegation: Some(self.authority.delegation_ref()),
+                grant_version: Some(self.authority.grant.version),
                 finished_at: Some(served.read_at),
                 outcome: Some(Outcome::Succeeded),
                 resulting_version: served.version.clone(),

@@ -9,7 +9,6 @@ use contract::{
     manifest::Node,
     vault::{Sensitivity, Slot, Vault},
 };
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{Result, plan::Plan, seal::Names};
@@ -35,8 +34,7 @@ fn records_of(node: &Node) -> impl Iterator<Item = String> {
 
 impl<'a> Footprint<'a> {
     pub fn of(address: &'a Address, plan: &'a Plan, values: &'a Vault) -> Self {
-        let labels =
-            values.value(&Slot::names()).and_then(|names| Names::deserialize(names).ok()).unwrap_or_default();
+        let labels = Names::kept_in(values);
         let theirs =
             labels.addresses.iter().filter(|(_, text)| Address::in_text(text).any(|found| found == *address));
         let records: BTreeSet<String> = theirs.map(|(record, _)| record.clone()).collect();

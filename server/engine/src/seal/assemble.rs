@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use contract::{
     budget::Budget,
     ids::{PersonId, StepId},
-    manifest::{self, Decision, DelegationRef, Detail, Edge, Manifest, Node, Read, Sealed},
+    manifest::{self, Decision, Detail, Edge, Manifest, Node, Read, Sealed},
     problem::{Code, Problem},
     proposal::Deadline,
     time::{Span, Timestamp},
@@ -56,10 +56,7 @@ pub fn assemble(request: &Request, found: DryRun, mut edges: BTreeSet<Edge>) -> 
         format: manifest::FORMAT,
         workspace: request.workspace.clone(),
         agent: request.agent.clone(),
-        delegation: DelegationRef {
-            person: authority.delegation.terms.person.clone(),
-            version: authority.delegation.version,
-        },
+        delegation: authority.delegation_ref(),
         grant_version: authority.grant.version,
         policy: found.setup.policy.version,
         purpose,

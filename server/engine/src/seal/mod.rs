@@ -72,6 +72,37 @@ pub struct Request<'a> {
     pub seed: [u8; 32],
 }
 
+impl<'a> Request<'a> {
+    /// A proposal that follows no other plan, and of which nothing has been read yet.
+    pub fn new(
+        workspace: &'a WorkspaceId,
+        agent: &'a AgentId,
+        authority: &'a Authority,
+        trace: &'a TraceId,
+        document: &'a Value,
+        proposal: &'a Proposal,
+        seed: [u8; 32],
+    ) -> Self {
+        Self {
+            workspace,
+            agent,
+            authority,
+            trace,
+            document,
+            proposal,
+            pinned: Default::default(),
+            revision: None,
+            sequel: None,
+            expected: Default::default(),
+            edited: Default::default(),
+            inherited_exposure: None,
+            fresh_until: Default::default(),
+            written_at: None,
+            seed,
+        }
+    }
+}
+
 pub struct Sealing {
     pub sealed: Sealed,
     pub vault: Vault,

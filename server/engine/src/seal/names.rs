@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use contract::{
     ids::{PersonId, RecordId, StepId},
     json::{self, Object},
+    vault::{Slot, Vault},
     vocabulary::Label,
 };
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,13 @@ pub struct Names {
     pub private_to: BTreeMap<StepId, Option<PersonId>>,
     /// In an undo: the steps whose records had already changed when it was sealed.
     pub moved_on: BTreeSet<StepId>,
+}
+
+impl Names {
+    /// Empty where the vault has none that can be read.
+    pub fn kept_in(vault: &Vault) -> Self {
+        vault.value(&Slot::names()).and_then(|names| Self::deserialize(names).ok()).unwrap_or_default()
+    }
 }
 
 pub fn names(found: &DryRun) -> Names {

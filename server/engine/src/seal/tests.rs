@@ -86,23 +86,10 @@ impl Bench {
     }
 
     async fn digest_with(&self, document: &Value, seed: u8) -> Digest {
-        let request = Request {
-            workspace: &self.workspace,
-            agent: &"agent".parse().unwrap(),
-            authority: &self.authority,
-            trace: &TraceId::from_random([1; 16]),
-            document,
-            proposal: &Proposal::from_document(document).unwrap(),
-            pinned: Default::default(),
-            revision: None,
-            sequel: None,
-            expected: Default::default(),
-            edited: Default::default(),
-            inherited_exposure: None,
-            fresh_until: Default::default(),
-            written_at: None,
-            seed: [seed; 32],
-        };
+        let (agent, trace) = ("agent".parse().unwrap(), TraceId::from_random([1; 16]));
+        let proposal = Proposal::from_document(document).unwrap();
+        let request =
+            Request::new(&self.workspace, &agent, &self.authority, &trace, document, &proposal, [seed; 32]);
         self.engine.seal(request).await.unwrap_or_else(|error| panic!("{error}: {document}")).sealed.digest()
     }
 

@@ -11,7 +11,6 @@ use contract::{
     view::{RevealedItem, Shown},
     vocabulary::Role,
 };
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
@@ -33,8 +32,7 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub fn new(engine: &'a Engine, sealed: &'a Sealed, vault: &'a Vault, role: Role) -> Self {
-        let names =
-            vault.value(&Slot::names()).and_then(|names| Names::deserialize(names).ok()).unwrap_or_default();
+        let names = Names::kept_in(vault);
         let (mut latest, mut overwritten) = (HashMap::new(), HashMap::new());
         for node in sealed.effects() {
             for write in node.writes.iter().filter(|write| write.id.is_some()) {

@@ -6,7 +6,6 @@ use contract::{
     vault::{Sensitivity, Slot, Vault},
     vocabulary::Role,
 };
-use serde::Deserialize;
 
 use crate::{
     Caller, Result,
@@ -31,8 +30,7 @@ pub async fn values_for(db: &mut Db, caller: &Caller, plan: &Plan) -> Result<Vau
         }
     }
     if let Who::Person(reader, Role::Owner) = &caller.who {
-        let names =
-            values.value(&Slot::names()).and_then(|names| Names::deserialize(names).ok()).unwrap_or_default();
+        let names = Names::kept_in(&values);
         let stands_in_for =
             |owner| plan.progress.former_owners.contains(owner) && plan.progress.owners.contains(reader);
         let others = names

@@ -3,7 +3,6 @@
 use contract::{
     ids::{PlanId, StepId},
     json,
-    manifest::DelegationRef,
     problem::{Code, Problem},
     proposal::{MAX_STEPS, Proposal, Step, parse_document, parse_step},
     receipt::{About, Event, Outcome},
@@ -96,10 +95,7 @@ impl Engine {
             step: Some(step.id.clone()),
             operation: Some(operation.id.clone()),
             target: Some(operation.system.target.clone()),
-            delegation: Some(DelegationRef {
-                person: authority.delegation.terms.person.clone(),
-                version: authority.delegation.version,
-            }),
+            delegation: Some(authority.delegation_ref()),
             grant_version: Some(authority.grant.version),
             started_at: Some(started_at),
             finished_at: Some(now),
