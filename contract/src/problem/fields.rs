@@ -5,7 +5,12 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use super::{Code, Problem, quote};
-use crate::json;
+use crate::json::{self, LargeNumbers};
+
+/// Parses a document strictly, and reads its fields.
+pub fn parse_fields<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
+    read_fields(&json::parse(bytes, LargeNumbers::Refuse).map_err(|fault| Problem::from(&fault))?, "")
+}
 
 /// Reads a request's fields, with a problem that points at the first one that does not fit.
 pub fn read_fields<T: DeserializeOwned>(value: &Value, pointer: &str) -> Result<T, Problem> {

@@ -4,13 +4,13 @@ mod fields;
 
 use std::fmt;
 
-pub use fields::read_fields;
+pub use fields::{parse_fields, read_fields};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::{
     ids::PlanId,
-    json::{Fault, FaultKind, MAX_DEPTH},
+    json::{Fault, FaultKind, MAX_DEPTH, unescape_token},
     stop::StopReason,
     time::Span,
     vocabulary::{PlanState, words},
@@ -169,7 +169,7 @@ impl Problem {
             .rsplit('/')
             .find(|token| !token.starts_with('$') && token.parse::<usize>().is_err())
             .filter(|token| !token.is_empty())
-            .map(|token| token.replace("~1", "/").replace("~0", "~"));
+            .map(unescape_token);
         self.pointer = Some(pointer);
         self
     }

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail};
 use contract::{
     authority::Grant,
     ids::{RuleId, StepId},
-    json::{self, LargeNumbers, Object},
-    problem::{Code, Problem, read_fields},
+    json::Object,
+    problem::{Code, Problem, parse_fields},
     stop::StopReason,
     time::Span,
     vocabulary::{PlanState, Requirement, Role},
@@ -106,10 +106,7 @@ pub struct Expectation {
 
 impl Suite {
     pub fn parse(text: &str) -> Result<Self, Problem> {
-        read_fields(
-            &json::parse(text.as_bytes(), LargeNumbers::Refuse).map_err(|fault| Problem::from(&fault))?,
-            "",
-        )
+        parse_fields(text.as_bytes())
     }
 }
 

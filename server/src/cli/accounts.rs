@@ -6,8 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use contract::{
     ids::{AgentId, WorkspaceId},
-    json::{self, LargeNumbers},
-    problem::{Problem, read_fields},
+    problem::parse_fields,
     vocabulary::Role,
 };
 use engine::{Administrator::Operator, Clock, Engine, NewAgent, NewPerson, new_secret};
@@ -164,12 +163,7 @@ pub async fn person(command: PersonCommand) -> Result<()> {
 }
 
 pub async fn agent(AgentCommand::Add { place, name, acts_for, grant }: AgentCommand) -> Result<()> {
-    let read = |text: &str| {
-        read_fields(
-            &json::parse(text.as_bytes(), LargeNumbers::Refuse).map_err(|fault| Problem::from(&fault))?,
-            "",
-        )
-    };
+    let read = |text: &str| parse_fields(text.as_bytes());
     let grant = parse_file(&grant, None, read)?;
     let (installation, engine) = place.open().await?;
     // The grant is checked against the catalogs. Nothing is called, so no credential is needed.

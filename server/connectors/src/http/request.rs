@@ -1,6 +1,6 @@
 //! Builds a request. Input fills segments, parameters and the body, and never the host, the path's shape or a header.
 
-use contract::json::Object;
+use contract::json::{self, Object};
 use reqwest::{Client, RequestBuilder};
 use serde_json::Value;
 use url::Url;
@@ -34,7 +34,7 @@ pub(super) fn build(client: &Client, base: &Url, route: &Route, input: &Object) 
     let query =
         route.query.as_ref().map(|query| query.fill(input)).or_else(|| (!route.has_body()).then(rest));
     let pairs = query.iter().filter_map(Value::as_object).flatten().flat_map(|(name, value)| {
-        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let items = json::items(value);
         items.iter().map(move |item| (name, as_text(item)))
     });
     let request = request.query(&pairs.collect::<Vec<_>>());

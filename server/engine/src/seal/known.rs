@@ -78,7 +78,7 @@ fn copy(
             .ok_or_else(|| missing(format!("Use `{step}` for its whole value."))),
         Some(Known::Read(served, _)) => {
             let output = &served.output;
-            let field = first_token(pointer).replace("~1", "/").replace("~0", "~");
+            let field = json::unescape_token(first_token(pointer));
             let rest = pointer.get(1 + first_token(pointer).len()..).unwrap_or_default();
             let value = if pointer.is_empty() {
                 Some(output.whole().into())

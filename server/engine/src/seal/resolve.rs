@@ -294,12 +294,7 @@ impl Resolver<'_> {
         for (name, field, value) in arguments.fields() {
             let Some(kind) = &field.record else { continue };
             let blame = |problem| step.blame(problem, &json::pointer_to("/input", name));
-            for value in value
-                .as_array()
-                .map_or(std::slice::from_ref(value), Vec::as_slice)
-                .iter()
-                .filter(|value| !value.is_null())
-            {
+            for value in json::items(value).iter().filter(|value| !value.is_null()) {
                 let id =
                     RecordId::from_json(value).ok_or_else(|| {
                         blame(Code::InvalidValue.because(

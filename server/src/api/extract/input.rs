@@ -8,8 +8,8 @@ use axum::{
     http::request::Parts,
 };
 use contract::{
-    json::{self, LargeNumbers},
-    problem::{Code, Problem, read_fields},
+    json,
+    problem::{Code, parse_fields},
 };
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -78,8 +78,7 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     async fn from_request(request: Request, state: &S) -> Answer<Self> {
         let RawBody(bytes, _) = <RawBody>::from_request(request, state).await?;
         let bytes = if bytes.is_empty() { b"{}" } else { &*bytes };
-        let value = json::parse(bytes, LargeNumbers::Refuse).map_err(|fault| Problem::from(&fault))?;
-        Ok(Self(read_fields(&value, "")?))
+        Ok(Self(parse_fields(bytes)?))
     }
 }
 

@@ -106,7 +106,7 @@ pub fn verify(token: &str, keys: &Keys, expected: &Expected) -> Result<Person> {
     );
     let claims: Claims = part(claims)?;
     ensure!(claims.iss == expected.issuer, "the ID token is from another issuer");
-    let audiences = claims.aud.as_array().map_or(std::slice::from_ref(&claims.aud), Vec::as_slice);
+    let audiences = contract::json::items(&claims.aud);
     let is_ours = audiences.iter().any(|audience| audience == expected.client_id)
         && claims.azp.map_or(audiences.len() == 1, |party| party == expected.client_id);
     ensure!(is_ours, "the ID token is for another client");
