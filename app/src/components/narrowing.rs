@@ -12,6 +12,11 @@ pub fn choice(value: impl ToString, label: impl ToString) -> Choice {
     (value.to_string(), label.to_string())
 }
 
+/// Labels the control whose id is `filter-NAME`.
+pub fn field(name: &str, label: &'static str, control: AnyView) -> AnyView {
+    view! { <div class="field"><label for=format!("filter-{name}")>{label}</label>{control}</div> }.into_any()
+}
+
 pub fn chips(
     address: &Address,
     name: &'static str,

@@ -18,8 +18,7 @@ pub struct Folded<'a> {
 
 impl<'a> Folded<'a> {
     pub fn new(review: &'a Review) -> Self {
-        let folds =
-            review.folds.iter().flat_map(|fold| fold.steps.iter().map(move |step| (step, fold))).collect();
+        let folds = review.folds_by_step();
         let mut folded = Self { steps: Vec::new(), edges: Vec::new(), folds };
         let members = |fold: &Fold| -> Vec<&StepView> {
             review.steps.iter().filter(|step| *folded.drawn_as(&step.id) == fold.id).collect()

@@ -1,5 +1,7 @@
 //! Everything on a review page. The engine writes the sentences once; diagram, list and API share them.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -53,6 +55,17 @@ pub struct Review {
     /// Whether there are older ones.
     pub more_receipts: bool,
     pub has_erased_values: bool,
+}
+
+impl Review {
+    pub fn steps_by_id(&self) -> HashMap<&StepId, &StepView> {
+        self.steps.iter().map(|step| (&step.id, step)).collect()
+    }
+
+    /// The fold that each folded step is in.
+    pub fn folds_by_step(&self) -> HashMap<&StepId, &Fold> {
+        self.folds.iter().flat_map(|fold| fold.steps.iter().map(move |step| (step, fold))).collect()
+    }
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]

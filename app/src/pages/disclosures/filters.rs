@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::{
     address::Address,
-    components::narrowing::{Choice, carried, chips, choice, select},
+    components::narrowing::{Choice, carried, chips, choice, field, select},
     words,
 };
 
@@ -48,10 +48,6 @@ pub fn controls(address: &Address, choices: &DisclosureChoices) -> AnyView {
     let period =
         chips(&if has_dates { undated.with("days", "dates") } else { undated }, "days", "Period", periods);
 
-    let field = |name: &'static str, label: &'static str, control: AnyView| {
-        view! { <div class="field"><label for=format!("filter-{name}")>{label}</label>{control}</div> }
-            .into_any()
-    };
     let typed = |name: &'static str, label, kind: &'static str, hint: Option<&'static str>| {
         let (id, text) = (format!("filter-{name}"), address.get(name).to_owned());
         field(

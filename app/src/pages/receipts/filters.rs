@@ -9,11 +9,10 @@ use contract::{
 use leptos::prelude::*;
 
 use super::{Browsing, rows::in_words};
-use crate::{components::forms::hidden, links::Links};
-
-fn field(name: &str, label: &'static str, control: AnyView) -> AnyView {
-    view! { <div class="field"><label for=format!("filter-{name}")>{label}</label>{control}</div> }.into_any()
-}
+use crate::{
+    components::{forms::hidden, narrowing::field},
+    links::Links,
+};
 
 fn choice(
     (name, label): (&'static str, &'static str),

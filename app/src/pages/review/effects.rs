@@ -1,7 +1,5 @@
 //! Every effect in full. What leaves the workspace comes first, and many of one sort are folded into a table.
 
-use std::collections::HashMap;
-
 use contract::{
     ids::StepId,
     view::{Review, Shown, StepChange, StepView},
@@ -17,9 +15,8 @@ use crate::{
 };
 
 pub fn cards(review: &Review) -> AnyView {
-    let steps: HashMap<_, _> = review.steps.iter().map(|step| (&step.id, step)).collect();
-    let folds: HashMap<_, _> =
-        review.folds.iter().flat_map(|fold| fold.steps.iter().map(move |step| (step, fold))).collect();
+    let steps = review.steps_by_id();
+    let folds = review.folds_by_step();
     // A draft's effects have no values to show yet.
     let of_kind =
         |kind| review.steps.iter().filter(move |step| step.kind == kind && review.plan.digest.is_some());

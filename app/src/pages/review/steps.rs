@@ -92,7 +92,7 @@ struct Sources<'a>(HashMap<&'a StepId, Vec<(&'a EdgeView, &'a StepView)>>);
 
 impl<'a> Sources<'a> {
     fn in_plan(review: &'a Review) -> Self {
-        let steps: HashMap<_, _> = review.steps.iter().map(|step| (&step.id, step)).collect();
+        let steps = review.steps_by_id();
         let mut sources: HashMap<_, Vec<_>> = HashMap::new();
         for edge in &review.edges {
             sources.entry(&edge.to).or_default().extend(steps.get(&edge.from).map(|from| (edge, *from)));
