@@ -3,9 +3,7 @@
 use serde_json::{Value, json};
 use sqlx::{QueryBuilder, Sqlite, SqliteConnection};
 
-use crate::Error;
-use crate::input::count;
-use crate::records::Fields;
+use crate::{Error, input::count, records::Fields};
 
 /// Whoever holds the token.
 pub const COUNTERSIGN: &str = "countersign";

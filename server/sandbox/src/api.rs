@@ -1,21 +1,27 @@
 //! The routes that a connector calls with the token.
 
-use std::collections::BTreeMap;
-use std::io;
+use std::{collections::BTreeMap, io};
 
-use axum::Router;
-use axum::body::{Body, Bytes};
-use axum::extract::{Query, RawPathParams, State};
-use axum::http::{HeaderMap, Method};
-use axum::response::{IntoResponse, Response};
-use axum::routing::on;
+use axum::{
+    Router,
+    body::{Body, Bytes},
+    extract::{Query, RawPathParams, State},
+    http::{HeaderMap, Method},
+    response::{IntoResponse, Response},
+    routing::on,
+};
 use futures_util::stream;
 
-use crate::faults::Fault;
-use crate::operation::{OPERATIONS, Operation, Work};
-use crate::records::Fields;
-use crate::reply::{Refusal, Reply};
-use crate::{Sandbox, input, misbehave, reads, writes};
+use crate::{
+    Sandbox,
+    faults::Fault,
+    input, misbehave,
+    operation::{OPERATIONS, Operation, Work},
+    reads,
+    records::Fields,
+    reply::{Refusal, Reply},
+    writes,
+};
 
 pub struct Call {
     pub operation: &'static Operation,

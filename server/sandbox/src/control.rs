@@ -1,17 +1,22 @@
 //! The calls with which the demo and the tests watch the CRM and interfere with it. They need no token.
 
-use axum::body::Bytes;
-use axum::extract::{Path, Query, State};
-use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{
+    Json, Router,
+    body::Bytes,
+    extract::{Path, Query, State},
+    routing::{get, post},
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sqlx::{Sqlite, SqliteConnection, Transaction};
 
-use crate::actions::{self, AUTOMATION, Action, COLLEAGUE};
-use crate::records::{self, Fields, Kind, Record};
-use crate::reply::{Refusal, Reply};
-use crate::{Sandbox, input};
+use crate::{
+    Sandbox,
+    actions::{self, AUTOMATION, Action, COLLEAGUE},
+    input,
+    records::{self, Fields, Kind, Record},
+    reply::{Refusal, Reply},
+};
 
 pub fn routes() -> Router<Sandbox> {
     Router::new()

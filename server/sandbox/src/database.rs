@@ -3,12 +3,16 @@
 use std::path::Path;
 
 use serde::Deserialize;
-use sqlx::pool::PoolConnection;
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{Sqlite, SqlitePool, Transaction};
+use sqlx::{
+    Sqlite, SqlitePool, Transaction,
+    pool::PoolConnection,
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
+};
 
-use crate::Error;
-use crate::records::{self, Fields, Kind, Record};
+use crate::{
+    Error,
+    records::{self, Fields, Kind, Record},
+};
 
 const SCHEMA: &str = include_str!("schema.sql");
 const SEED: &str = include_str!("../../../fixtures/sandbox.json");

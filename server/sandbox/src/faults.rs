@@ -1,13 +1,14 @@
 //! The faults that have been ordered and not yet used. A restart forgets them.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use serde::Deserialize;
 use tokio::sync::Mutex;
 
-use crate::operation::{self, Operation, Read, Work};
-use crate::reply::Refusal;
+use crate::{
+    operation::{self, Operation, Read, Work},
+    reply::Refusal,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -3,8 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::records::Fields;
-use crate::reply::Refusal;
+use crate::{records::Fields, reply::Refusal};
 
 pub struct Field {
     name: &'static str,

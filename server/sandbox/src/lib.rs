@@ -16,14 +16,11 @@ mod reply;
 mod requests;
 mod writes;
 
-use std::path::Path;
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use axum::Router;
 
-use crate::database::Database;
-use crate::faults::Faults;
-use crate::holds::Holds;
+use crate::{database::Database, faults::Faults, holds::Holds};
 
 /// Why the sandbox could not start or could not answer.
 #[derive(Debug, thiserror::Error)]

@@ -3,11 +3,13 @@
 use serde_json::{Value, json};
 use sqlx::SqliteConnection;
 
-use crate::Error;
-use crate::actions::{self, Action, COUNTERSIGN};
-use crate::operation::Write;
-use crate::records::{self, Fields, Kind, Record, text};
-use crate::reply::Refusal;
+use crate::{
+    Error,
+    actions::{self, Action, COUNTERSIGN},
+    operation::Write,
+    records::{self, Fields, Kind, Record, text},
+    reply::Refusal,
+};
 
 /// The oldest record of the kind that `is_other` accepts.
 pub async fn another(

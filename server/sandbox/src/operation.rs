@@ -2,9 +2,14 @@
 
 use axum::routing::MethodFilter;
 
-use crate::input::Shape::{Address, Addresses, Count, Date, Instant, Number, Object, OneOf, Text};
-use crate::input::{Field, optional, required};
-use crate::records::Kind;
+use crate::{
+    input::{
+        Field,
+        Shape::{Address, Addresses, Count, Date, Instant, Number, Object, OneOf, Text},
+        optional, required,
+    },
+    records::Kind,
+};
 
 pub struct Operation {
     pub name: &'static str,

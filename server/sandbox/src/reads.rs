@@ -3,14 +3,18 @@
 use serde_json::{Value, json};
 use sqlx::SqliteConnection;
 
-use crate::api::Call;
-use crate::database::Database;
-use crate::faults::Fault;
-use crate::input::count;
-use crate::operation::Read;
-use crate::records::{self, Fields, Kind, Record, text};
-use crate::reply::{Refusal, Reply};
-use crate::{actions, misbehave, requests};
+use crate::{
+    actions,
+    api::Call,
+    database::Database,
+    faults::Fault,
+    input::count,
+    misbehave,
+    operation::Read,
+    records::{self, Fields, Kind, Record, text},
+    reply::{Refusal, Reply},
+    requests,
+};
 
 pub async fn answer(database: &Database, read: Read, call: &Call) -> Result<Reply, Refusal> {
     let db = &mut *database.read().await?;

@@ -4,8 +4,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use sqlx::SqliteConnection;
 
-use crate::Error;
-use crate::reply::{Refusal, Reply};
+use crate::{
+    Error,
+    reply::{Refusal, Reply},
+};
 
 pub type Fields = Map<String, Value>;
 

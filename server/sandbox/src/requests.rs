@@ -3,8 +3,7 @@
 use serde_json::Value;
 use sqlx::SqliteConnection;
 
-use crate::Error;
-use crate::reply::Reply;
+use crate::{Error, reply::Reply};
 
 pub struct Remembered {
     pub request: Value,

@@ -3,14 +3,18 @@
 use serde_json::{Value, json};
 use sqlx::SqliteConnection;
 
-use crate::actions::{self, Action, COUNTERSIGN};
-use crate::api::Call;
-use crate::database::Database;
-use crate::faults::Fault;
-use crate::operation::Write;
-use crate::records::{self, Fields, Kind, Record, text};
-use crate::reply::{Refusal, Reply};
-use crate::{Error, misbehave, requests};
+use crate::{
+    Error,
+    actions::{self, Action, COUNTERSIGN},
+    api::Call,
+    database::Database,
+    faults::Fault,
+    misbehave,
+    operation::Write,
+    records::{self, Fields, Kind, Record, text},
+    reply::{Refusal, Reply},
+    requests,
+};
 
 pub async fn perform(database: &Database, write: Write, call: &Call) -> Result<Reply, Refusal> {
     let mut db = database.write().await?;

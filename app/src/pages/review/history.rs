@@ -1,7 +1,9 @@
 //! What came before: the last revision, like effects of other plans, and the plan's own receipts.
 
-use contract::view::{Difference, PlanStatus, Review};
-use contract::vocabulary::SequelKind;
+use contract::{
+    view::{Difference, PlanStatus, Review},
+    vocabulary::SequelKind,
+};
 use leptos::prelude::*;
 
 use crate::{

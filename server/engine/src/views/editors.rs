@@ -1,10 +1,5 @@
 //! Which of an effect's values an owner can edit, and how.
 
-use super::reading::Reading;
-use crate::{
-    catalog::{FieldRole, template},
-    wording::{self},
-};
 use contract::{
     json,
     manifest::{Node, Term},
@@ -12,6 +7,12 @@ use contract::{
     view::*,
 };
 use serde_json::Value;
+
+use super::reading::Reading;
+use crate::{
+    catalog::{FieldRole, template},
+    wording::{self},
+};
 
 impl Reading<'_> {
     /// How the value at `path` can be edited, and what it is now. Records, and a template's words, cannot be.

@@ -1,17 +1,20 @@
 //! An effect in an account owner's words: its recipients, its values and its safeguards.
 
-use super::reading::Reading;
-use super::steps::{field_view, note};
-use crate::{
-    catalog::{FieldRole, OperationEntry, template},
-    wording::{self, label},
-};
 use contract::{
     json,
     manifest::{Effect, Node},
     vault::Sensitivity,
     view::*,
     vocabulary::{EffectClass, NodeKind, Recovery},
+};
+
+use super::{
+    reading::Reading,
+    steps::{field_view, note},
+};
+use crate::{
+    catalog::{FieldRole, OperationEntry, template},
+    wording::{self, label},
 };
 
 impl Reading<'_> {

@@ -2,6 +2,7 @@
 
 use contract::{
     ids::{AgentId, PersonId},
+    time::Span,
     vault::Slot,
     view::*,
     vocabulary::{Choice, PlanState, Role},
@@ -14,18 +15,16 @@ use crate::{
     Caller, Engine, Error, Result,
     actions::MAY_HALT,
     caller::Who,
+    catalog::OperationKind,
     plan::Plan,
     store::{
-        Db, agents, people,
+        Db, agents, invitations, people,
         plan_lists::{Decided, Found, Listing},
-        vault,
-        vault::Holder,
-        workspaces,
-        workspaces::Halt,
+        vault::{self, Holder},
+        workspaces::{self, Halt},
     },
+    wording,
 };
-use crate::{catalog::OperationKind, store::invitations, wording};
-use contract::time::Span;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

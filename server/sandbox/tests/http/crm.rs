@@ -4,8 +4,7 @@ use countersign_sandbox::Sandbox;
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tokio::net::TcpListener;
-use tokio::task::JoinHandle;
+use tokio::{net::TcpListener, task::JoinHandle};
 
 const TOKEN: &str = "test-token";
 
