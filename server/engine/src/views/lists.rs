@@ -2,6 +2,7 @@
 
 use contract::{
     ids::{AgentId, PersonId},
+    time::Span,
     vault::Slot,
     view::*,
     vocabulary::{Choice, PlanState, Role},
@@ -14,18 +15,16 @@ use crate::{
     Caller, Engine, Error, Result,
     actions::MAY_HALT,
     caller::Who,
+    catalog::OperationKind,
     plan::Plan,
     store::{
-        Db, agents, people,
+        Db, agents, invitations, people,
         plan_lists::{Decided, Found, Listing},
-        vault,
-        vault::Holder,
-        workspaces,
-        workspaces::Halt,
+        vault::{self, Holder},
+        workspaces::{self, Halt},
     },
+    wording,
 };
-use crate::{catalog::OperationKind, store::invitations};
-use contract::time::Span;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -68,10 +67,7 @@ fn listing<'a>(
 impl Engine {
     pub(crate) fn row(&self, caller: &Caller, plan: Plan) -> PlanRow {
         let (review_url, stop) = (self.review_url(&plan), plan.progress.stop.as_ref());
-        // A list shows no step for "this step" to mean.
-        let sentence = plan
-            .stop_sentence()
-            .map(|sentence| sentence.replace("this step", "a step").replace("This step", "A step"));
+        let sentence = plan.stop_sentence().map(|sentence| wording::about_some_step(&sentence));
         // The runner records an expiry within a moment. A list should not wait for that.
         let has_expired = plan.progress.expires_at.is_some_and(|expiry| self.now() >= expiry);
         let is_open = plan.state == PlanState::AwaitingApproval && !has_expired;
