@@ -15,7 +15,7 @@ pub use input::approved_input;
 use crate::{
     ids::{OperationName, PersonId, PlanId, StepId, TargetId},
     json::Object,
-    manifest::{Effect, Node, Sealed, Term},
+    manifest::{Effect, Node, Sealed},
     stop::{Cause, Stop},
     vault::Vault,
     vocabulary::{EffectClass, Label, NodeKind, PlanState, StepStatus},
@@ -173,7 +173,7 @@ fn recipients(effect: &Effect, input: &Object, facts: &Facts) -> Result<(), Caus
 
 /// A value chosen at run time may not carry private evidence that the policy never weighed.
 fn exposure(node: &Node, effect: &Effect, facts: &Facts) -> Result<(), Cause> {
-    let is_chosen_now = node.input.values().any(|term| matches!(term, Term::Within(_)));
+    let is_chosen_now = node.has_open_choice();
     let reaches_customer =
         node.kind() == NodeKind::Disclosure || node.effects.contains(&EffectClass::Commitment);
     if is_chosen_now && reaches_customer && facts.privately_exposed && effect.label != Label::Private {

@@ -222,6 +222,11 @@ impl Node {
         matches!(self.detail, Detail::Read(Read { read_at: Some(_), .. })) && !self.id.is_reserved()
     }
 
+    /// Whether the agent chooses one of its values when it attempts the step.
+    pub fn has_open_choice(&self) -> bool {
+        self.input.values().any(|term| matches!(term, Term::Within(_)))
+    }
+
     /// A read that runs in its turn, after an effect or a wait.
     pub fn is_deferred_read(&self) -> bool {
         matches!(self.detail, Detail::Read(Read { read_at: None, .. }))

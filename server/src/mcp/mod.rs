@@ -37,7 +37,7 @@ use serde_json::{Value, json};
 use crate::{
     api::{
         ApiError,
-        extract::{RawBody, Traced, agent_of},
+        extract::{RawBody, Traced, agent_of, token_in},
     },
     serve::MAX_BODY_BYTES,
     state::AppState,
@@ -51,6 +51,7 @@ type Service = StreamableHttpService<server::Tools, NeverSessionManager>;
 #[derive(Clone)]
 struct Visit {
     caller: Caller,
+    token: String,
     trace: Option<TraceId>,
     /// What a strict reading found. rmcp's own would keep the last of two equal keys, and round a long number.
     fault: Option<Problem>,
@@ -74,6 +75,7 @@ pub fn router(state: &AppState) -> Router<AppState> {
 async fn answer(engine: Engine, service: Service, request: Request) -> Result<Response, ApiError> {
     let (mut parts, body) = request.into_parts();
     let caller = agent_of(&engine, &parts.headers).await?;
+    let token = token_in(&parts.headers)?.to_owned();
     parts.headers.remove(header::AUTHORIZATION);
     let RawBody(bytes, _) = <RawBody>::from_request(Request::from_parts(parts.clone(), body), &()).await?;
     let fault = json::parse(&bytes, LargeNumbers::Refuse)
@@ -83,8 +85,12 @@ async fn answer(engine: Engine, service: Service, request: Request) -> Result<Re
         let error = error_reply(&Value::Null, ErrorCode::PARSE_ERROR, Problem::from(fault));
         return Ok((StatusCode::BAD_REQUEST, Json(error)).into_response());
     }
-    let visit =
-        Visit { caller, trace: Traced::of(&parts.headers).0, fault: fault.as_ref().map(Problem::from) };
+    let visit = Visit {
+        caller,
+        token,
+        trace: Traced::of(&parts.headers).0,
+        fault: fault.as_ref().map(Problem::from),
+    };
     parts.extensions.insert(visit);
     let response = service.handle(Request::from_parts(parts, Body::from(bytes))).await;
     if response.status() == StatusCode::FORBIDDEN {

@@ -91,6 +91,11 @@ impl ServerHandler for Tools {
         let own = (PlanTool::named(name), FindingTool::named(name));
         let answer: engine::Result<Value> = match (request_context(visit, &context), own) {
             (Err(problem), _) => Err(problem.into()),
+            (Ok(sent_with), (Some(PlanTool::Get), _)) => {
+                let answer = PlanTool::Get.call(engine, caller, arguments.into(), sent_with).await;
+                // The token may have been replaced during the wait.
+                engine.holder_of(&visit.token).await.and(answer)
+            }
             (Ok(sent_with), (Some(tool), _)) => tool.call(engine, caller, arguments.into(), sent_with).await,
             (Ok(sent_with), (_, Some(tool))) => {
                 tool.call(engine, caller, arguments.into(), sent_with.trace).await

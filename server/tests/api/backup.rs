@@ -14,7 +14,7 @@ fn command(folder: &Path, database: &Option<String>, words: &str) -> (i32, Strin
 
 #[track_caller]
 fn succeeds((status, printed): (i32, String)) -> String {
-    assert_eq!(status, 0, "{printed}");
+    assert!(status == 0 && !printed.contains("ERROR"), "{printed}");
     printed
 }
 

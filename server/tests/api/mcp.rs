@@ -411,3 +411,21 @@ async fn behind_a_proxy_the_public_name_is_the_one_that_counts() {
         assert_eq!(Mcp::of(&client).send("tools/list", json!({})).await.status, status);
     }
 }
+
+#[tokio::test]
+async fn a_wait_gives_nothing_to_a_token_that_was_replaced_meanwhile() {
+    let world = World::new().await;
+    let (mcp, plan) = (Mcp::of(&world.agent), world.agent.propose(renewal()).await);
+    let waiting = mcp.refused("get_plan", json!({"plan": plan["id"], "wait_seconds": 25}), "unauthenticated");
+    let meanwhile = async {
+        eventually(async || world.demo.engine.open_streams() == 1).await;
+        world
+            .person("admin")
+            .await
+            .post("changes", json!({"rotate_token": {"agent": plan["agent"]}}))
+            .await
+            .ok();
+        world.owner.approve(&plan).await;
+    };
+    tokio::join!(waiting, meanwhile);
+}

@@ -73,6 +73,7 @@ impl Engine {
 
     /// For the operator only: a person may belong to workspaces that an admin does not.
     pub async fn set_password(&self, workspace: &WorkspaceId, email: &str, password: &str) -> Result<()> {
+        check_new_password(password)?;
         let hash = self.passwords.hash(password.to_owned()).await?;
         let mut desk = self.open_as(Administrator::Operator(workspace)).await?;
         let person = desk.member(email).await?;

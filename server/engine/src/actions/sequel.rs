@@ -251,10 +251,7 @@ fn rest(plan: &Plan, values: &Vault, mut edited: Edited) -> Result<(Rewrite, Vec
     }
     if let Some(fields) = document.as_object_mut() {
         // The agent has had its turn, so the server runs the rest unless a value is the agent's to choose.
-        let needs_agent = plan
-            .effects_with(Fate::DidNot, values)
-            .flat_map(|node| node.input.values())
-            .any(|term| matches!(term, contract::manifest::Term::Within(_)));
+        let needs_agent = plan.effects_with(Fate::DidNot, values).any(Node::has_open_choice);
         fields.retain(|key, _| {
             ["purpose", "story", "budget", "findings"].contains(&key.as_str())
                 || (key == "driver" && needs_agent)

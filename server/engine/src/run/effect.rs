@@ -7,7 +7,7 @@ use contract::{
     budget::Budget,
     gate::{self, Asked, Facts, Observed, Permit, Refusal, Round},
     json::Object,
-    manifest::{Effect, Node, Sealed, Term},
+    manifest::{Effect, Node, Sealed},
     receipt::{About, Actor, Event},
     stop::Cause,
     time::Span,
@@ -121,7 +121,7 @@ impl Run {
                 true => Budget::default(),
                 false => effects::spent_since(ledger.db(), plan, &node.id, now - Span::days(1)).await?,
             };
-        let is_chosen_now = node.input.values().any(|term| matches!(term, Term::Within(_)));
+        let is_chosen_now = node.has_open_choice();
         let subjects = effect.subjects.iter().collect();
         let facts = Facts {
             plan: &plan.id,

@@ -36,13 +36,17 @@ fn bearer_token(headers: &HeaderMap) -> Option<&str> {
 
 /// For calls whose path names no workspace. A cookie counts for nothing here.
 pub async fn agent_of(engine: &Engine, headers: &HeaderMap) -> engine::Result<Caller> {
+    let caller = engine.holder_of(token_in(headers)?).await?;
+    engine.count_request(&caller)?;
+    Ok(caller)
+}
+
+pub fn token_in(headers: &HeaderMap) -> Result<&str, Problem> {
     let no_token = || {
         Code::Unauthenticated
             .because("No token was sent.", "Send the agent's as `Authorization: Bearer TOKEN`.")
     };
-    let caller = engine.holder_of(bearer_token(headers).ok_or_else(no_token)?).await?;
-    engine.count_request(&caller)?;
-    Ok(caller)
+    bearer_token(headers).ok_or_else(no_token)
 }
 
 /// How a request said who it is, kept so that a stream can ask again.

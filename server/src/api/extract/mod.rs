@@ -5,7 +5,7 @@ mod headers;
 mod input;
 mod path;
 
-pub use caller::{Call, agent_of, unauthenticated};
+pub use caller::{Call, agent_of, token_in, unauthenticated};
 pub use headers::{IdempotencyKey, Traced};
 pub use input::{Body, Params, RawBody, Reason};
 pub use path::{OfAgent, OfCandidate, OfFinding, OfPlan, OfReceipt, OfSignIn};
