@@ -97,9 +97,26 @@ async fn streams_that_share_a_workspace_each_give_what_their_reader_may_see_at_t
     for plan in [&others, &ours] {
         assert_eq!(of_manager.next().await.unwrap().1["plan"], plan["id"]);
     }
+    // It would never be given the receipt of its own reader's new role.
+    let mut ahead =
+        manager.stream(&format!("events?after={}", ours["last_receipt"].as_u64().unwrap() + 1)).await;
     let email = &world.demo.access.people["manager"].email;
     admin.post("changes", json!({"set_role": {"email": email, "role": "owner"}})).await.ok();
     world.agent.propose(plan([task("task", "harbor")])).await;
     admin.post("stop", json!({"reason": "Now"})).await.ok();
-    assert_eq!(of_manager.next().await.unwrap().1["event"], "emergency_stop");
+    for stream in [&mut of_manager, &mut ahead] {
+        assert_eq!(stream.next().await.unwrap().1["event"], "emergency_stop");
+    }
+}
+
+#[tokio::test]
+async fn a_new_reviewer_is_given_a_plans_earlier_receipts_whoever_else_is_listening() {
+    let world = World::new().await;
+    let (manager, second) = (world.person("manager").await, world.person("second_owner").await);
+    let mut listening = manager.stream("events").await;
+    let plan = world.agent.propose(renewal()).await;
+    let (sealed, _) = listening.next().await.unwrap();
+    let to = &second.get("/api/v1/session").await.ok()["person"];
+    manager.act(&plan, "reassign", json!({"to": to, "reason": "Away"})).await.ok();
+    assert_eq!(second.stream(&format!("events?after={}", sealed - 1)).await.next().await.unwrap().0, sealed);
 }

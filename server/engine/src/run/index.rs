@@ -20,8 +20,7 @@ impl Engine {
             return Ok(());
         }
         for row in rows {
-            let mut blocks = plan_terms::unindexed(&mut self.store.read(), &row.id).await?;
-            blocks.pop();
+            let blocks = plan_terms::unindexed(&mut self.store.read(), &row).await?;
             for block in blocks.into_iter().take_while(|_| !self.runner.closing.is_cancelled()) {
                 let mut ledger = Ledger::open(self, &row.id).await?;
                 plan_terms::index(ledger.db(), &row.id, block).await?;

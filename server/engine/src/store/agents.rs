@@ -52,7 +52,7 @@ pub async fn get(db: &mut Db, workspace: &WorkspaceId, id: &AgentId) -> Result<A
     let select =
         sql("SELECT id, authority, halt FROM agents WHERE workspace = $1 AND id = $2", args![workspace, id]);
     Ok(select
-        .all_remembered(db, agent)
+        .all_remembered(db, Some(workspace), agent)
         .await?
         .pop()
         .ok_or_else(|| contract::problem::Problem::no_such("agent"))?)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use contract::ids::PlanId;
+use contract::ids::{PlanId, WorkspaceId};
 use sqlx::any::AnyRow;
 
 use super::{
@@ -40,8 +40,14 @@ impl Db {
         }
     }
 
-    pub(super) async fn fetch_remembered(&mut self, select: Sql) -> sqlx::Result<Arc<[AnyRow]>> {
-        if !self.may_remember() {
+    pub(super) async fn fetch_remembered(
+        &mut self,
+        select: Sql,
+        workspace: Option<&WorkspaceId>,
+    ) -> sqlx::Result<Arc<[AnyRow]>> {
+        let is_unlocked =
+            self.batch.as_ref().zip(workspace).is_some_and(|(batch, id)| !batch.locked.contains_key(id));
+        if is_unlocked || !self.may_remember() {
             return self.fetch(select).await.map(Arc::from);
         }
         if let Some(rows) = self.memory.answer(&select) {

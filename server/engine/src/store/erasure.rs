@@ -81,7 +81,7 @@ impl Store {
         let writer = self.writer(None);
         for table in PERSONAL_TABLES {
             let rewrite = format!(
-                "PRAGMA temp_store = FILE; BEGIN IMMEDIATE; CREATE TABLE scrubbing AS SELECT * FROM {table};
+                "PRAGMA temp_store = FILE; PRAGMA cache_size = -32000; BEGIN IMMEDIATE; CREATE TABLE scrubbing AS SELECT * FROM {table};
                 DELETE FROM {table}; INSERT INTO {table} SELECT * FROM scrubbing; DROP TABLE scrubbing; COMMIT"
             );
             let _paused = writer.pause().await;

@@ -117,3 +117,20 @@ async fn the_memory_never_differs_from_the_database() {
         }
     }
 }
+
+#[tokio::test]
+async fn one_workspaces_lock_vouches_for_no_role_in_another() {
+    let database = Throwaway::new().await;
+    let ((first, workspace), (second, _)) =
+        (database.engine(Clock::system()).await, database.engine(Clock::system()).await);
+    let other = "other".parse().unwrap();
+    first.create_workspace(&other, "Other").await.unwrap();
+    for role in [Some(Role::Admin), None] {
+        let mut ledger = Ledger::open(&second, &other).await.unwrap();
+        people::set_role(ledger.db(), &other, &person(), role).await.unwrap();
+        ledger.commit().await.unwrap();
+        let mut ledger = Ledger::open(&first, &workspace).await.unwrap();
+        assert_eq!(people::role(ledger.db(), &other, &person()).await.unwrap(), role);
+        ledger.commit().await.unwrap();
+    }
+}

@@ -67,7 +67,7 @@ pub async fn named<'a>(db: &mut Db, ids: impl IntoIterator<Item = &'a PersonId>)
     }
     sql("SELECT id, name, email FROM people WHERE id IN", args![])
         .then_list(ids)
-        .all_remembered(db, person)
+        .all_remembered(db, None, person)
         .await
 }
 
@@ -85,7 +85,7 @@ pub async fn set_role(db: &mut Db, workspace: &WorkspaceId, id: &PersonId, role:
 
 pub async fn role(db: &mut Db, workspace: &WorkspaceId, id: &PersonId) -> Result<Option<Role>> {
     let select = sql("SELECT role FROM members WHERE workspace = $1 AND person = $2", args![workspace, id]);
-    Ok(select.all_remembered(db, |row| row.text()).await?.pop())
+    Ok(select.all_remembered(db, Some(workspace), |row| row.text()).await?.pop())
 }
 
 fn select_members(workspace: &WorkspaceId) -> Sql {
@@ -104,7 +104,7 @@ pub async fn members(db: &mut Db, workspace: &WorkspaceId, ids: Vec<&PersonId>) 
     select_members(workspace)
         .then("AND m.person IN", args![])
         .then_list(ids.iter().map(ToArg::to_arg))
-        .all_remembered(db, member)
+        .all_remembered(db, Some(workspace), member)
         .await
 }
 
@@ -116,7 +116,7 @@ pub async fn members_by_email(
     select_members(workspace)
         .then("AND p.email IN", args![])
         .then_list(emails.iter().map(ToArg::to_arg))
-        .all_remembered(db, member)
+        .all_remembered(db, Some(workspace), member)
         .await
 }
 

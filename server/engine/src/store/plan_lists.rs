@@ -135,8 +135,8 @@ impl Listing<'_> {
         let Some(before) = found.next.filter(|_| found.rows.len() < self.limit as usize) else {
             return Ok(found);
         };
-        let mut blocks = plan_terms::candidates(db, self.workspace, self.filter, &words(self.filter)).await?;
-        blocks.iter_mut().for_each(|blocks| blocks.retain(|block| block * BLOCK < before));
+        let blocks =
+            plan_terms::candidates(db, self.workspace, self.filter, &words(self.filter), before).await?;
         let stretches = match blocks.filter(|blocks| blocks.len() <= MOST_BLOCKS) {
             None => vec![Stretch { before: Some(before), from: None, rows: Some(LONGEST_STRETCH) }],
             Some(blocks) => (blocks.into_iter().rev())

@@ -3,7 +3,7 @@
 //! A block holds the plans that were made or decided in it. It is indexed some time after it is full, so that
 //! writing a plan costs nothing here. A block that is not indexed may hold anything.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use contract::{
     ids::{AgentId, WorkspaceId},
@@ -14,7 +14,7 @@ use contract::{
 use super::{
     Db, decisions,
     sql::{Row, ToArg, args, insert, sql},
-    workspaces,
+    workspaces::Workspace,
 };
 use crate::{Result, plan::Plan};
 
@@ -24,9 +24,8 @@ const INDEXED: &str = "";
 /// More would narrow a search little further.
 const MOST_TERMS: usize = 16;
 
-/// Ids are left out, since every block would soon have all of their terms.
 fn trigrams(word: &str) -> impl Iterator<Item = String> {
-    let letters: Vec<char> = if word.starts_with("pl_") { Vec::new() } else { word.chars().collect() };
+    let letters: Vec<char> = word.chars().collect();
     (3..=letters.len()).filter_map(move |end| Some(letters.get(end - 3..end)?.iter().collect()))
 }
 
@@ -37,40 +36,45 @@ fn facts(agent: Option<&AgentId>, leaves: Option<bool>) -> impl Iterator<Item = 
         .chain(leaves.map(|leaves| format!("leaves {leaves}")))
 }
 
-async fn indexed(db: &mut Db, workspace: &WorkspaceId) -> Result<BTreeSet<u64>> {
+/// The blocks that are indexed, each with how many of `terms` it has.
+async fn indexed(
+    db: &mut Db,
+    workspace: &WorkspaceId,
+    terms: &BTreeSet<String>,
+) -> Result<HashMap<u64, usize>> {
     let select =
-        sql("SELECT block FROM plan_terms WHERE workspace = $1 AND term = $2", args![workspace, INDEXED]);
-    Ok(select.all(db, |row| row.number()).await?.into_iter().collect())
+        sql("SELECT block, COUNT(*) - 1 FROM plan_terms WHERE workspace = $1 AND term IN", args![workspace])
+            .then_list(terms.iter().map(String::as_str).chain([INDEXED]).map(|term| term.to_arg()))
+            .then_all(["GROUP BY block"]);
+    Ok(select.all(db, |row| Ok((row.number()?, row.number()?))).await?.into_iter().collect())
 }
 
-/// Oldest first. The last is the one that is still filling.
-pub async fn unindexed(db: &mut Db, workspace: &WorkspaceId) -> Result<Vec<u64>> {
-    let last = workspaces::get(db, workspace).await?.map_or(0, |row| row.last_receipt) / BLOCK;
-    let indexed = indexed(db, workspace).await?;
-    Ok((0..=last).filter(|block| !indexed.contains(block)).collect())
+/// Of the full blocks.
+pub async fn unindexed(db: &mut Db, workspace: &Workspace) -> Result<Vec<u64>> {
+    let indexed = indexed(db, &workspace.id, &BTreeSet::new()).await?;
+    Ok((0..workspace.last_receipt / BLOCK).filter(|block| !indexed.contains_key(block)).collect())
 }
 
-/// The blocks that may hold a match for all of `words` and for the rest of the filter, unless any might.
+/// The blocks below number `before` that may hold a match for all of `words` and for the rest of the filter, unless any might.
 pub async fn candidates(
     db: &mut Db,
     workspace: &WorkspaceId,
     filter: &PlanFilter,
     words: &[String],
-) -> Result<Option<BTreeSet<u64>>> {
-    // It could be a part of an id.
-    let is_like_an_id = |word: &&String| word.len() > 6 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    before: u64,
+) -> Result<Option<Vec<u64>>> {
+    let is_like_an_id = |word: &&String| {
+        word.starts_with("pl_") || (word.len() > 6 && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
     let sought = words.iter().filter(|word| !is_like_an_id(word)).flat_map(|word| trigrams(word));
     let terms: BTreeSet<String> =
         facts(filter.agent.as_ref(), filter.leaves).chain(sought).take(MOST_TERMS).collect();
     if terms.is_empty() {
         return Ok(None);
     }
-    let mut blocks = BTreeSet::from_iter(unindexed(db, workspace).await?);
-    let select = sql("SELECT block FROM plan_terms WHERE workspace = $1 AND term IN", args![workspace])
-        .then_list(terms.iter().map(ToArg::to_arg))
-        .then("GROUP BY block HAVING COUNT(*) = ?", args![terms.len() as u64]);
-    blocks.extend(select.all(db, |row| row.number::<u64>()).await?);
-    Ok(Some(blocks))
+    let indexed = indexed(db, workspace, &terms).await?;
+    let may_match = |block: &u64| indexed.get(block).is_none_or(|found| *found == terms.len());
+    Ok(Some((0..before.div_ceil(BLOCK)).filter(may_match).collect()))
 }
 
 /// For a full block, under the workspace's lock.
@@ -83,7 +87,9 @@ pub async fn index(db: &mut Db, workspace: &WorkspaceId, block: u64) -> Result<(
     let range = args![workspace, block * BLOCK, (block + 1) * BLOCK, Event::Approved, Event::Rejected];
     let read = |row: &mut Row| Ok((row.text::<AgentId>()?, row.number::<i64>()? == 1, row.text::<String>()?));
     let plans = sql(made, range).all(db, read).await?;
-    let words: BTreeSet<&str> = plans.iter().flat_map(|(.., text)| text.split_whitespace()).collect();
+    // The last word is the plan's id. Every block would soon have all the terms that ids have.
+    let words: BTreeSet<&str> =
+        plans.iter().flat_map(|(.., text)| text.split_whitespace().rev().skip(1)).collect();
     let facts = plans.iter().flat_map(|(agent, leaves, _)| facts(Some(agent), Some(*leaves)));
     let terms: BTreeSet<String> =
         words.into_iter().flat_map(trigrams).chain(facts).chain([INDEXED.into()]).collect();

@@ -29,9 +29,10 @@ impl Scope<'_> {
     pub(super) fn restrict(self, select: Sql) -> Sql {
         match self {
             Self::All => select,
-            // Not `EXISTS`, which a planner may turn into a walk through all of the owner's plans.
-Self::OwnedBy(person) => select.then(
-                "AND 1 = (SELECT 1 FROM reviewers v WHERE v.workspace = p.workspace AND v.person = ? AND v.number = p.number)",
+            // The offset keeps a planner from turning this into a walk through all of the owner's plans.
+            Self::OwnedBy(person) => select.then(
+                "AND EXISTS (SELECT 1 FROM reviewers v
+                    WHERE v.workspace = p.workspace AND v.person = ? AND v.number = p.number LIMIT 1 OFFSET 0)",
                 args![person],
             ),
             Self::ProposedBy(agent) => select.then("AND p.agent = ?", args![agent]),

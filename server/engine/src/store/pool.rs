@@ -18,8 +18,12 @@ const SQLITE_SETTINGS: &str =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;
     PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 2000; PRAGMA cache_size = -1000";
 /// A server that hangs or is cut off loses its locks. An intent is on disk before its call.
+/// Every query is written to follow an index, which the planner must then do even where its statistics are stale.
 const POSTGRES_SETTINGS: &str =
     "SET idle_in_transaction_session_timeout = '10s'; SET tcp_user_timeout = '10s';
+    SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
+    SET enable_material = off; SET random_page_cost = 1.1; SET jit = off; SET plan_cache_mode = force_custom_plan;
+    SELECT set_config(name, 'off', false) FROM pg_settings WHERE name = 'enable_memoize';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 pub struct Pool {

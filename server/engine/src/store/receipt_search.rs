@@ -120,7 +120,9 @@ impl Search<'_> {
         let tests: Vec<Condition> = conditions(query).into_iter().skip(1).collect();
         let sees_all = matches!(self.plans, Scope::All);
         let is_plain = tests.is_empty() && sees_all && query.from.or(query.to).is_none();
-        let stretch = if is_plain { limit + 1 } else { STRETCH };
+        // Between the bounds, a time leaves out only the few receipts from after a clock had stepped back.
+        let stretch =
+            if tests.is_empty() && sees_all { limit + 1 + if is_plain { 0 } else { 200 } } else { STRETCH };
 
         let select = "SELECT r.number, r.body FROM receipts r WHERE r.workspace = $1 AND r.number IN (SELECT number FROM";
         let select = candidates(sql(select, args![workspace]), stretch).then(")", args![]);

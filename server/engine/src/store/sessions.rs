@@ -48,12 +48,10 @@ pub async fn of(db: &mut Db, person: &PersonId, current: Digest, now: Timestamp)
 
 /// Returns whether there were any.
 async fn end(db: &mut Db, which: &'static str, values: Vec<Arg>) -> Result<bool> {
-    let has_ended_any = sql("DELETE FROM sessions WHERE", args![]).then(which, values).run(db).await? > 0;
-    if has_ended_any {
-        let count = "INSERT INTO sign_outs AS s (id, total) VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET total = s.total + 1";
-        sql(count, args![]).run(db).await?;
-    }
-    Ok(has_ended_any)
+    // First, so that all transactions lock this row and the sign-ins' in one order.
+    let count = "INSERT INTO sign_outs AS s (id, total) VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET total = s.total + 1";
+    sql(count, args![]).run(db).await?;
+    Ok(sql("DELETE FROM sessions WHERE", args![]).then(which, values).run(db).await? > 0)
 }
 
 /// Rises whenever a sign-in is ended before its time.

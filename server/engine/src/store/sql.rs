@@ -200,13 +200,19 @@ impl Sql {
         Ok(db.queue(self).await?)
     }
 
-    /// For people, roles, agents and emergency stops, which change only under their workspace's lock.
+    /// For people, roles, agents and emergency stops, which change only under the lock of their `workspace`.
+    /// Without one, it is for what never changes.
     pub async fn all_remembered<T>(
         self,
         db: &mut Db,
+        workspace: Option<&WorkspaceId>,
         read: impl Fn(&mut Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        db.fetch_remembered(self).await?.iter().map(|row| read(&mut Row { row, next: 0 })).collect()
+        db.fetch_remembered(self, workspace)
+            .await?
+            .iter()
+            .map(|row| read(&mut Row { row, next: 0 }))
+            .collect()
     }
 
     pub async fn all<T>(self, db: &mut Db, read: impl Fn(&mut Row) -> Result<T>) -> Result<Vec<T>> {

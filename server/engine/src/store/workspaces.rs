@@ -91,7 +91,7 @@ pub async fn rows(db: &mut Db) -> Result<Vec<Workspace>> {
 /// One that does not exist counts as halted.
 pub async fn is_halted(db: &mut Db, id: &WorkspaceId) -> Result<bool> {
     let running = sql("SELECT 1 FROM workspaces WHERE id = $1 AND halt IS NULL", args![id]);
-    Ok(running.all_remembered(db, |_| Ok(())).await?.is_empty())
+    Ok(running.all_remembered(db, Some(id), |_| Ok(())).await?.is_empty())
 }
 
 pub(super) async fn lock(db: &mut Db, id: &WorkspaceId) -> Result<()> {

@@ -140,7 +140,8 @@ async fn take_turns(
     let mut db = shared.clone().lock_owned().await;
     let begin = match db.dialect {
         Dialect::Sqlite => "BEGIN IMMEDIATE; SAVEPOINT job",
-        Dialect::Postgres => "BEGIN; SAVEPOINT job",
+        // Transactions find their rows by key, so one plan fits all values.
+        Dialect::Postgres => "BEGIN; SET LOCAL plan_cache_mode = auto; SAVEPOINT job",
     };
     db.transaction()?.control(begin).await?;
     let (mut waiting, mut first) = (Vec::new(), Some(first));

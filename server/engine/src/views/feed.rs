@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use contract::{ids::PlanId, receipt::Event, time::Timestamp, vocabulary::Role};
 use tokio::sync::watch;
 
-use super::tail::{Bulletin, Entry, News, Tail};
+use super::tail::{Access, Bulletin, Entry, News, Tail};
 use crate::{
     Caller, Engine, Result,
     signals::Topic,
@@ -46,8 +46,8 @@ pub struct Feed {
     engine: Engine,
     caller: Caller,
     renewed_at: Timestamp,
-    /// As counted before then.
-    sign_outs: Option<u64>,
+    /// As it stood before then. `None` until the feed has caught up with the tail.
+    access: Option<Access>,
     source: Source,
     cursor: u64,
     /// Which of a workspace's events to give. Empty for all.
@@ -68,7 +68,7 @@ impl Engine {
             engine: self.clone(),
             caller: caller.clone(),
             renewed_at: self.now(),
-            sign_outs: None,
+            access: None,
             source: plan.map_or_else(|| Source::Workspace(self.tail(&caller.workspace)), Source::Plan),
             cursor: after,
             // An admin sees no plans, and every other receipt changes their pages.
@@ -105,15 +105,16 @@ impl Feed {
             Source::Plan(_) => None,
             Source::Workspace(tail) => tail.after(&self.engine, self.cursor).await?,
         };
-        // Every change of a role or a token leaves a receipt that concerns no plan.
-        let is_routine = news.as_ref().is_some_and(|news| {
-            Some(news.sign_outs) == self.sign_outs && news.entries.iter().all(|entry| entry.plan.is_some())
-        });
-        if !is_routine || self.until_renewal().is_none() {
-            (self.renewed_at, self.sign_outs) = (self.engine.now(), news.as_ref().map(|news| news.sign_outs));
+        let access = news.as_ref().map(|news| news.access);
+        let before = std::mem::replace(&mut self.access, access);
+        if access.is_none() || access != before || self.until_renewal().is_none() {
+            self.renewed_at = self.engine.now();
             self.caller = renewed.await?;
         }
-        let Some(News { entries, .. }) = news else { return self.read_log().await };
+        // The tail knows who could see each plan at the time. For older receipts it is the present that counts.
+        let Some(News { entries, .. }) = news.filter(|_| before.is_some()) else {
+            return self.read_log().await;
+        };
         self.cursor = entries.last().map_or(self.cursor, |entry| entry.bulletin.number);
         Ok(Some(
             entries.iter().filter(|entry| self.shows(entry)).map(|entry| entry.bulletin.clone()).collect(),
@@ -165,6 +166,7 @@ impl Feed {
         self.cursor =
             found.last().filter(|_| found.len() >= BATCH as usize).map_or(last, |receipt| receipt.number);
         if self.cursor < last || has_ended {
+            self.access = None;
             self.signal.mark_changed();
         }
         found.into_iter().map(|receipt| engine.bulletin(receipt)).collect::<Result<_>>().map(Some)

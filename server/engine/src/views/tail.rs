@@ -42,8 +42,16 @@ pub struct Entry {
 
 pub struct News {
     pub entries: Vec<Arc<Entry>>,
-    /// As counted after the last of them had committed.
-    pub sign_outs: u64,
+    pub access: Access,
+}
+
+/// Differs after anything that could cost a caller their place.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Access {
+    /// As counted after the newest receipt had committed.
+    sign_outs: u64,
+    /// Every change of a role or a token leaves a receipt that concerns no plan.
+    last_without_plan: u64,
 }
 
 #[derive(Default)]
@@ -58,7 +66,7 @@ struct Newest {
     /// Without a gap, and ending with `last`.
     entries: VecDeque<Arc<Entry>>,
     last: u64,
-    sign_outs: u64,
+    access: Access,
     read_at: Option<Instant>,
     signal: watch::Receiver<()>,
 }
@@ -68,7 +76,13 @@ impl Engine {
         let mut tails = lock(&self.tails.0);
         tails.get(workspace).and_then(Weak::upgrade).unwrap_or_else(|| {
             let signal = self.signals.listen(Topic::Workspace(workspace.clone()));
-            let newest = Newest { entries: VecDeque::new(), last: 0, sign_outs: 0, read_at: None, signal };
+            let newest = Newest {
+                entries: VecDeque::new(),
+                last: 0,
+                access: Access::default(),
+                read_at: None,
+                signal,
+            };
             let tail = Arc::new(Tail { workspace: workspace.clone(), newest: newest.into() });
             tails.insert(workspace.clone(), Arc::downgrade(&tail));
             tail
@@ -96,7 +110,7 @@ impl Tail {
         let from = newest.entries.len().checked_sub(wanted);
         Ok(from.map(|from| News {
             entries: newest.entries.range(from..).cloned().collect(),
-            sign_outs: newest.sign_outs,
+            access: newest.access,
         }))
     }
 
@@ -106,9 +120,9 @@ impl Tail {
         if last == newest.last {
             return Ok(());
         }
-        newest.sign_outs = sessions::sign_outs(&mut db).await?;
+        newest.access.sign_outs = sessions::sign_outs(&mut db).await?;
         if last.checked_sub(newest.last).is_none_or(|added| added > MOST_KEPT.into()) {
-            (newest.entries, newest.last) = (VecDeque::new(), last);
+            (newest.entries, newest.last, newest.access.last_without_plan) = (VecDeque::new(), last, last);
             return Ok(());
         }
         let all = Selection::Workspace { id, plans: Scope::All, and_its_own: true };
@@ -129,6 +143,9 @@ impl Tail {
                 newest.entries.pop_front();
             }
             newest.last = entry.bulletin.number;
+            if entry.plan.is_none() {
+                newest.access.last_without_plan = newest.last;
+            }
             newest.entries.push_back(Arc::new(entry));
         }
         Ok(())
