@@ -162,7 +162,7 @@ def _in_a_browser(session: Session, size: int) -> Figures:
     """Like steps fold into one node, unless waits stand between them."""
     waits = ({"id": f"wait{number}", "wait": "1m"} for number in range(size // 2))
     apart = [step for number, wait in enumerate(waits) for step in (wait, _task(number))]
-    figures = {}
+    figures: Figures = {}
     for shape, steps in (("folded", _steps(size)), ("unfolded", apart)):
         plan = session.server.agent().call("/plans", {"purpose": f"To see {shape}", "steps": steps}).body
         order = json.dumps({"url": plan["review_url"], "cookie": session.owner["Cookie"]})

@@ -53,7 +53,7 @@ def _addresses(rig: Rig, newest: JsonObject) -> Iterator[tuple[str, str, str]]:
     deep, person = newest["number"] // 20, newest["approvers"][0]
     early = rig.person("compliance").call(f"/receipts/{deep}").body
     plans = ["", "state=completed", "state=stopped", "agent=agent", "leaves=false", f"after={deep}"]
-    plans += ["search=renewal", "search=absent"]
+    plans += ["search=renewal", "search=absent", "search=customer+777"]
     receipts = ["", "event=checked", "event=stopped", "actor=agent", f"approver={person}", "target=benchmark"]
     receipts += [
         "operation=crm.send_email",
@@ -86,6 +86,7 @@ def _addresses(rig: Rig, newest: JsonObject) -> Iterator[tuple[str, str, str]]:
     yield "compliance", "API receipts to", f"{API}/receipts?to={early['at']}&newest_first=true"
     yield "manager", "API disclosures until", f"{API}/disclosures?until={early['at']}"
     yield "owner", "page inbox", PAGES
+    yield "owner", "API inbox", f"{API}/inbox"
     yield "owner", "page review", f"{PAGES}/plans/{early['plan']}"
     yield "compliance", "page proof", f"{PAGES}/proof"
     yield "compliance", "API bundle", f"{API}/plans/{early['plan']}/bundle"
