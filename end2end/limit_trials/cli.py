@@ -18,6 +18,8 @@ from .trials import MIB, TRIALS, Scene, Trial
 from .wire import Headers, Wire
 
 CAP_MIB = 256
+# The allocator reserves more addresses than it uses.
+RESERVED_BYTES = 2 * CAP_MIB * MIB
 WITHIN_SECONDS = 1.0
 
 
@@ -44,7 +46,7 @@ def _run(trial: Trial, program: str) -> bool:
         server = Server(place)
         try:
             # Past this, an allocation fails, which ends the process.
-            resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (CAP_MIB * MIB, CAP_MIB * MIB))
+            resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (RESERVED_BYTES, RESERVED_BYTES))
             wire = Wire(server.await_url())
 
             def sign_in() -> list[Headers]:
