@@ -5,10 +5,9 @@ import sys
 from contextlib import closing
 
 from harness import binary, command
-from harness.errors import NoAnswerError, SetupError
+from harness.errors import NoAnswerError, SetupError, StalledError
 
 from . import programme, report
-from .waiting import StalledError
 
 
 def main() -> int:

@@ -8,7 +8,8 @@ from contextlib import ExitStack
 from enum import Enum
 from itertools import cycle
 
-from . import waiting
+from harness import waiting
+
 from .evidence import Evidence
 from .mishap import Kill, Mishap, Scene
 from .supervisor import Supervisor
@@ -48,7 +49,7 @@ class Fleet(Mishap):
         if blow is Blow.PAUSE:
             with victim.paused():
                 scene.kills.append(Kill(blow.value, len(scene.target.in_flight())))
-                _await_takeover(scene)
+                _outlast_the_lease(scene)
             return
         with ExitStack() as afterwards:
             with scene.target.pausing():
@@ -61,7 +62,7 @@ class Fleet(Mishap):
                     afterwards.callback(victim.restart)
                 else:
                     afterwards.enter_context(victim.paused())
-                    afterwards.callback(_await_takeover, scene)
+                    afterwards.callback(_outlast_the_lease, scene)
             scene.await_business()
 
     def unmet_expectations(self, scene: Scene, evidence: Evidence) -> Iterator[str]:
@@ -70,6 +71,6 @@ class Fleet(Mishap):
                 yield f"a server ended by itself:\n{supervisor.server.last_words()}"
 
 
-def _await_takeover(scene: Scene) -> None:
+def _outlast_the_lease(scene: Scene) -> None:
     time.sleep(PAUSE_SECONDS)
     scene.await_business()

@@ -6,10 +6,11 @@ from enum import Enum
 from itertools import islice
 from random import Random
 
-from . import waiting
+from harness import waiting
+from harness.errors import StalledError
+
 from .mishap import Kill, Mishap, Scene
 from .target import Catch
-from .waiting import StalledError
 
 LATEST_CALL = 6
 # That late writes land before a start. It is low, so that many arrive after the server has sent them again.

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
 
-from . import waiting
+from harness import waiting
+
 from .client import Client
 from .diary import Diary
 from .evidence import Evidence

@@ -6,7 +6,8 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
-from . import waiting
+from harness import waiting
+
 from .evidence import Evidence, time_of
 from .mishap import Mishap, Scene
 from .relay import Relay

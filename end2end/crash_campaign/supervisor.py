@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from random import choice
 
-from harness.errors import NoAnswerError
+from harness.errors import NoAnswerError, StalledError
 from harness.installation import Installation
 from harness.server import Server
-
-from .waiting import StalledError
 
 
 class Supervisor:

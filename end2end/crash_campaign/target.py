@@ -10,9 +10,9 @@ from http import HTTPStatus
 from json import JSONDecodeError
 from urllib.parse import unquote
 
+from harness import waiting
 from harness.loopback import JsonHandler, JsonServer
 
-from . import waiting
 from .books import Books, Write
 
 

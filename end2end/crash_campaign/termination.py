@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from . import waiting
+from harness import waiting
+
 from .books import Write
 from .evidence import Evidence, time_of
 from .mishap import Mishap, Scene

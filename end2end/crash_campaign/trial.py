@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from harness import installation, loopback
+from harness import installation, loopback, waiting
 from harness.api import Caller
+from harness.errors import StalledError
 
-from . import catalog, crowd, judge, statuses, waiting
+from . import catalog, crowd, judge, statuses
 from .auditor import Auditor
 from .client import Client
 from .diary import Diary
@@ -19,7 +20,6 @@ from .mishap import Mishap, Scene
 from .report import OTHER_FAULTS, Result
 from .supervisor import Supervisor, any_url
 from .target import Target
-from .waiting import StalledError
 
 CLIENTS = 4
 # Shorter than the default, so that an effect which is never confirmed soon reaches the manager.

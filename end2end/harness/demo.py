@@ -11,7 +11,9 @@ from urllib.request import urlopen
 
 from . import binary
 from .api import Caller
+from .errors import SetupError
 from .installation import environment
+from .server import ready_line
 
 EXAMPLES = binary.REPOSITORY / "docs" / "examples"
 PATIENCE_SECONDS = 300
@@ -46,20 +48,12 @@ class Demo:
 def running(program: str | None = None) -> Iterator[Demo]:
     program = program or binary.find()
     with tempfile.TemporaryDirectory(prefix="countersign-agents-") as folder:
-        command = [
-            program,
-            "demo",
-            "--listen",
-            "127.0.0.1:0",
-            "--data",
-            folder,
-            "--json",
-            "--no-history",
-        ]
+        command = [program, "demo", "--listen", "127.0.0.1:0", "--data", folder, "--json", "--no-history"]
         with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) as server:
             try:
-                assert server.stdout
-                access = json.loads(server.stdout.readline()) | {"program": program}
+                if not (ready := ready_line(server)):
+                    raise SetupError("the demo did not start")
+                access = json.loads(ready) | {"program": program}
                 yield Demo(**{name: access[name] for name in Demo.__annotations__})
             finally:
                 server.kill()

@@ -7,3 +7,7 @@ class SetupError(Exception):
 
 class NoAnswerError(Exception):
     """A request got no whole answer, so it may or may not have been carried out."""
+
+
+class StalledError(Exception):
+    """Something that a working server brings about did not come."""

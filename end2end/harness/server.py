@@ -26,10 +26,7 @@ class Server:
             )
 
     def await_url(self) -> str:
-        assert self.process.stdout
-        readable, _, _ = select.select([self.process.stdout], [], [], START_SECONDS)
-        ready = self.process.stdout.readline() if readable else b""
-        if not ready:
+        if not (ready := ready_line(self.process)):
             raise SetupError(f"the server did not start:\n{self.last_words()}")
         return str(json.loads(ready)["url"])
 
@@ -47,6 +44,13 @@ class Server:
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(STOP_SECONDS)
         return self.kill()
+
+
+def ready_line(process: subprocess.Popen[bytes]) -> bytes:
+    """What a server prints once it is ready. Empty if it has ended, or takes too long."""
+    assert process.stdout
+    readable, _, _ = select.select([process.stdout], [], [], START_SECONDS)
+    return process.stdout.readline() if readable else b""
 
 
 @contextmanager

@@ -4,14 +4,13 @@ import argparse
 import re
 import resource
 import sys
-import time
 from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
 
-from harness import binary, installation
+from harness import binary, command, installation, waiting
 from harness.api import Caller
-from harness.errors import SetupError
+from harness.errors import SetupError, StalledError
 from harness.server import Server
 
 from .trials import MIB, TRIALS, Scene, Trial
@@ -30,14 +29,6 @@ def _peak_mib(pid: int) -> int:
     return int(found[1]) // 1024
 
 
-def _await_health(wire: Wire) -> None:
-    """The server may need a moment to notice that the trial's connections have closed."""
-    deadline = time.monotonic() + 10
-    while wire.send("GET /readyz", {}).status != HTTPStatus.OK:
-        if time.monotonic() > deadline:
-            raise SetupError("the server is no longer ready")
-
-
 def _run(trial: Trial, program: str) -> bool:
     with installation.temporary(program) as place:
         people = [place.add_person(role) for role in ("owner", "manager")]
@@ -54,9 +45,10 @@ def _run(trial: Trial, program: str) -> bool:
 
             with wire.sockets:
                 reply = trial.play(Scene(wire, agent, sign_in))
-            _await_health(wire)
+            # The server may need a moment to notice that the trial's connections have closed.
+            waiting.until(lambda: wire.send("GET /readyz", {}).status == HTTPStatus.OK, "readiness")
             peak = _peak_mib(server.process.pid)
-        except (OSError, HTTPException, SetupError) as error:
+        except (OSError, HTTPException, SetupError, StalledError) as error:
             print(f"| {trial.name} | FAILED: {error!r} | | |\n{server.last_words()}", flush=True)
             return False
         finally:
@@ -77,6 +69,7 @@ def main() -> int:
     chosen = [trial for trial in TRIALS if words in trial.name]
     if not chosen:
         parser.error(f"no trial's name holds {words!r}")
+    command.unwind_on_termination()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     try:

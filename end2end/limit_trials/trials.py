@@ -1,4 +1,4 @@
-"""One trial for each limit. Each goes up to the limit, and gives the answer to one step past it."""
+"""One trial for each limit. Each gives the answer to input past it, after filling any count up to it."""
 
 import json
 from collections.abc import Callable
@@ -43,13 +43,13 @@ def _plan(steps: int) -> bytes:
 
 def _waiting_plans(scene: Scene) -> Reply:
     draft = b'{"purpose": "Try a limit", "draft": true}'
-    scene.wire.fill(1_000, PLANS, scene.agent, draft)
+    scene.wire.fill(1_000, HTTPStatus.CREATED, PLANS, scene.agent, draft)
     return scene.wire.send(PLANS, scene.agent, draft)
 
 
 def _request_rate(scene: Scene) -> Reply:
     call = "GET /api/v1/agent"
-    scene.wire.fill(600, call, scene.agent)
+    scene.wire.fill(600, HTTPStatus.OK, call, scene.agent)
     # Some of the allowance has come back meanwhile.
     replies = (scene.wire.send(call, scene.agent) for _ in range(600))
     return next((reply for reply in replies if reply.status != HTTPStatus.OK), Reply(HTTPStatus.OK, "", 0))
@@ -57,19 +57,19 @@ def _request_rate(scene: Scene) -> Reply:
 
 def _sign_in_attempts(scene: Scene) -> Reply:
     guess = b'{"email": "admin@trial.example", "password": "wrong"}'
-    scene.wire.fill(5, SIGN_IN, {}, guess)
+    scene.wire.fill(5, HTTPStatus.UNAUTHORIZED, SIGN_IN, {}, guess)
     return scene.wire.send(SIGN_IN, {}, guess)
 
 
 def _streams_of_one(scene: Scene) -> Reply:
-    scene.wire.fill(1_000, EVENTS, scene.agent, hold=True)
+    scene.wire.fill(1_000, HTTPStatus.OK, EVENTS, scene.agent, hold=True)
     return scene.wire.send(EVENTS, scene.agent)
 
 
 def _streams_of_all(scene: Scene) -> Reply:
     owner, manager = scene.sign_in()
     for caller in [scene.agent, owner]:
-        scene.wire.fill(1_000, EVENTS, caller, hold=True)
+        scene.wire.fill(1_000, HTTPStatus.OK, EVENTS, caller, hold=True)
     return scene.wire.send(EVENTS, manager)
 
 

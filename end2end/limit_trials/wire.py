@@ -5,7 +5,6 @@ import socket
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from http import HTTPStatus
 from http.client import HTTPResponse
 from urllib.parse import urlsplit
 
@@ -49,9 +48,10 @@ class Wire:
             connection.close()
         return Reply(response.status, code, time.monotonic() - started)
 
-    def fill(self, count: int, call: str, headers: Headers, body: bytes = b"", *, hold: bool = False) -> None:
-        """Requests up to a limit, none of which may be refused for it."""
-        for number in range(count):
-            status = self.send(call, headers, body, hold=hold).status
-            if status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-                raise SetupError(f"request {number + 1} of {count}, `{call}`, got {status} within the limit")
+    def fill(
+        self, count: int, expected: int, call: str, headers: Headers, body: bytes = b"", *, hold: bool = False
+    ) -> None:
+        """Requests up to a limit, each of which must get the expected status."""
+        for number in range(1, count + 1):
+            if (status := self.send(call, headers, body, hold=hold).status) != expected:
+                raise SetupError(f"request {number} of {count}, `{call}`, got {status} and not {expected}")

@@ -3,12 +3,10 @@
 import time
 from collections.abc import Callable
 
+from .errors import StalledError
+
 PATIENCE_SECONDS = 60
 POLL_SECONDS = 0.002
-
-
-class StalledError(Exception):
-    """Something that a working server brings about did not come."""
 
 
 def until(condition: Callable[[], object], what: str, poll_seconds: float = POLL_SECONDS) -> None:
