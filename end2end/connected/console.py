@@ -1,6 +1,5 @@
 """A Countersign with an owner, a manager and an agent, set up as an operator would."""
 
-import os
 import re
 import subprocess
 from contextlib import ExitStack
@@ -12,6 +11,9 @@ from harness.server import serving
 from harness.values import Json, JsonObject
 
 OWNER = "owner@trial.example"
+# What an imported tool can be classified as.
+READ = 'kind = "read"'
+MUTATION = 'kind = "mutation"\neffects = ["update"]'
 
 
 def call(step: str, operation: str, **arguments: Json) -> JsonObject:
@@ -90,8 +92,3 @@ class Console:
         """Whether the text is in the log, the database or any other file of the server's."""
         files = [self.folder / "server.log", *(self.folder / "data").rglob("*")]
         return any(text.encode() in file.read_bytes() for file in files if file.is_file())
-
-
-def with_variable(stack: ExitStack, name: str, value: str) -> None:
-    os.environ[name] = value
-    stack.callback(os.environ.pop, name)

@@ -1,5 +1,7 @@
+import os
 import unittest
 from contextlib import ExitStack
+from unittest.mock import patch
 
 from connected.console import Console
 
@@ -11,6 +13,10 @@ class Case(unittest.TestCase):
     def setUpClass(cls):
         cls.stack = cls.enterClassContext(ExitStack())
         cls.console = Console(cls.stack)
+
+    @classmethod
+    def set_variables(cls, **variables):
+        cls.stack.enter_context(patch.dict(os.environ, variables))
 
     @classmethod
     def connect(cls, *words):

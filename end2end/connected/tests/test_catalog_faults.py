@@ -1,7 +1,5 @@
 import socket
 
-from connected.console import with_variable
-
 from .case import Case
 
 # The system, a change to its catalog, the start of the line that is then blamed, and words of the message.
@@ -29,7 +27,7 @@ MISTAKES = [
 
 class CatalogFaults(Case):
     def test_each_mistake_is_named_with_its_file_line_and_fix(self):
-        with_variable(self.stack, "TRYTON_PASSWORD", "unused")
+        self.set_variables(TRYTON_PASSWORD="unused")
         silent = self.stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
         urls = {"tryton": f"http://127.0.0.1:{silent}/crm", "smtp": f"smtp://127.0.0.1:{silent}"}
         for system, old, new, line, words in MISTAKES:

@@ -1,6 +1,8 @@
+import json
+
 from hubspot_sdk import HubSpot, NotFoundError
 
-from connected.console import OWNER, call, step_of, with_variable
+from connected.console import OWNER, call, step_of
 from connected.hubspot.portal import Portal
 from connected.hubspot.records import ApiError
 from harness.loopback import running
@@ -36,7 +38,7 @@ class Hubspot(Case):
         )
         cls.sdk, cls.crm = cls.stack.enter_context(sdk), sdk.crm.objects
         cls.mail = MailServer(cls.stack, cls.console.folder)
-        with_variable(cls.stack, "HUBSPOT_TOKEN", TOKEN)
+        cls.set_variables(HUBSPOT_TOKEN=TOKEN)
         cls.connect("hubspot", "--like", "hubspot", "--url", cls.portal.url, "--target", str(PORTAL))
         cls.connect("mail", "--like", "smtp", "--url", cls.mail.plain)
         cls.console.edit("hubspot", 'calls = 100, per = "10s"', 'calls = 1000, per = "2s"')
@@ -60,6 +62,10 @@ class Hubspot(Case):
     def set_amount(self, amount=4600.5, **more):
         return call("update", "hubspot.update_deal", id=self.deal, amount=amount, **more)
 
+    def create_task(self):
+        due = "2030-02-01T09:00:00Z"
+        return call("task", "hubspot.create_task", company_id=self.company, title="Call", due=due)
+
     def stored(self, name):
         return self.crm.deals.get(self.deal, properties=[name]).properties[name]
 
@@ -67,13 +73,7 @@ class Hubspot(Case):
         plan = self.console.propose(
             call("deal", "hubspot.get_deal", id=self.deal),
             self.set_amount(close_date="2030-01-31T09:00:00+01:00"),
-            call(
-                "task",
-                "hubspot.create_task",
-                company_id=self.company,
-                title="Call",
-                due="2030-02-01T09:00:00Z",
-            ),
+            self.create_task(),
             call(
                 "send", "mail.send_email", to=[f"buyer@{self.domain}"], subject="Renewal", body="It is ready."
             ),
@@ -212,17 +212,14 @@ class Hubspot(Case):
             self.assert_stopped(self.console.finish(plan), "evidence_stale", cause)
             self.assertEqual(self.portal.writes, [])
 
-    def test_without_conditional_writes_the_review_says_so_and_the_history_shows_a_race(self):
+    def test_without_conditional_writes_the_review_says_so_and_an_earlier_change_stops_the_plan(self):
         plan = self.console.propose(self.set_amount())
-        effects = [
-            node
-            for node in self.console.agent.call(f"/plans/{plan['id']}/manifest").body["nodes"]
-            if node["id"] == "update"
-        ]
-        self.assertIn("'conditional': False", str(effects))
+        review = self.console.owner.call(f"/plans/{plan['id']}/review").body
+        self.assertIn("cannot stop somebody changing it at the same moment", json.dumps(review))
         self.crm.deals.update(self.deal, properties={"amount": "7000"})
         self.assert_stopped(self.console.finish(plan), "evidence_stale", "record_changed")
 
+    def test_a_change_just_before_the_write_fails_verification_and_shows_in_the_history(self):
         record = self.portal.objects.records.get("deals", self.deal)
         self.portal.before_next["PATCH"] = lambda: record.write(
             {"amount": "8000", "dealstage": "lost"}, "CRM_UI"
@@ -242,15 +239,7 @@ class Hubspot(Case):
         self.portal.loses_next_write_reply = True
         self.assert_ended(self.console.run(self.set_amount()), "passed")
         self.portal.loses_next_write_reply = True
-        plan = self.console.run(
-            call(
-                "task",
-                "hubspot.create_task",
-                company_id=self.company,
-                title="Call",
-                due="2030-02-01T09:00:00Z",
-            )
-        )
+        plan = self.console.run(self.create_task())
         self.assert_stopped(plan, "outcome_unknown", "no_confirmation")
         self.assertEqual([method for method, *_ in self.portal.writes], ["PATCH", "POST"])
 

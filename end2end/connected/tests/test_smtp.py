@@ -1,4 +1,4 @@
-from connected.console import OWNER, call, step_of, with_variable
+from connected.console import OWNER, call, step_of
 
 from .case import Case
 from .mail_server import PASSWORD, MailServer
@@ -15,7 +15,7 @@ class Smtp(Case):
         console = cls.console
         cls.server = MailServer(cls.stack, console.folder)
         (console.folder / "password").write_text(f"\ufeff{PASSWORD}\r\n")
-        with_variable(cls.stack, "SMTP_PASSWORD_FILE", str(console.folder / "password"))
+        cls.set_variables(SMTP_PASSWORD_FILE=str(console.folder / "password"))
         cls.connect("mail", "--like", "smtp", "--url", cls.server.starttls)
         console.edit("mail", "# user =", f'ca_file = "{cls.server.ca_file}"\nuser =')
         console.edit("mail", "# password_env =", "password_env =")
@@ -69,7 +69,9 @@ class Smtp(Case):
             slots={"day": "2030-01-31"},
         )
         self.assert_ended(self.console.run(send), "partial")
-        self.assertIn("2030", self.server.received[0][1].get_content())
+        [(_, message)] = self.server.received
+        self.assertEqual(message["Subject"], "Time for a catch-up?")
+        self.assertRegex(message.get_content(), r"Would a short call on .*2030.* suit you\?")
 
     def test_a_reply_lost_after_the_body_is_unknown_and_nothing_is_sent_again(self):
         for number, fault in enumerate(["hang up", "fall silent"], 1):

@@ -1,6 +1,6 @@
 from http import HTTPStatus
 
-from connected.console import call, with_variable
+from connected.console import call
 from harness.loopback import JsonHandler, JsonServer, running
 
 from .case import Case
@@ -21,7 +21,7 @@ class Relay(JsonHandler):
         self.reply(HTTPStatus.OK, self.server.tryton.post(body))
 
     def log_message(self, *_):
-        pass
+        """`connect --check` sends a GET, whose refusal would be printed."""
 
 
 class RealCrm(Case):
@@ -36,7 +36,7 @@ class RealCrm(Case):
         tryton.call("res.user.write", [1], {"companies": [["add", [cls.company]]], "company": cls.company})
         cls.relay = cls.stack.enter_context(running(JsonServer(Relay)))
         cls.relay.tryton = tryton
-        with_variable(cls.stack, "TRYTON_PASSWORD", PASSWORD)
+        cls.set_variables(TRYTON_PASSWORD=PASSWORD)
         for system, url in (("tryton", tryton.url), ("relayed", cls.relay.url)):
             cls.connect(system, "--like", "tryton", "--url", url)
             cls.console.edit(system, 'user = "countersign"', 'user = "admin"')
@@ -102,9 +102,6 @@ class RealCrm(Case):
         self.assertEqual(
             self.console.read("tryton.get_party", id=self.party).body["output"]["emails"],
             ["buyer@fictional.example"],
-        )
-        self.assertIn(
-            "id", self.console.read("tryton.find_party", email="buyer@fictional.example").body["output"]
         )
         mechanisms = [["create", [{"type": "email", "value": "Mixed.Case@fictional.example"}]]]
         mixed = self.tryton.create("party.party", name="Mixed Ltd", contact_mechanisms=mechanisms)

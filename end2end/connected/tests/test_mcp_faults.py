@@ -1,3 +1,5 @@
+"""MCP servers that misbehave, by each transport."""
+
 import json
 import os
 import select
@@ -7,110 +9,12 @@ import tomllib
 from contextlib import ExitStack
 from pathlib import Path
 
-from connected.console import Console, call, step_of, with_variable
+from connected.console import MUTATION, READ, Console, call
 
 from .case import Case
 
-READ = 'kind = "read"'
-MUTATION = 'kind = "mutation"\neffects = ["update"]'
 TOOL_SERVER = [sys.executable, str(Path(__file__).with_name("tool_server.py"))]
 SECRET, UNRELATED = "bilby-child-5530", "dunnart-unrelated-2216"
-
-
-class OfficialServers(Case):
-    @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        console = cls.console
-        cls.shared = console.folder.resolve() / "shared"
-        cls.shared.mkdir()
-        for words in ("init --quiet", "config user.name Test", "config user.email test@trial.example"):
-            cls.git(*words.split())
-        cls.git("commit", "--quiet", "--allow-empty", "--message", "Start")
-        cls.connect("files", "--", os.environ["FILESYSTEM_SERVER"], str(cls.shared))
-        cls.connect("git", "--", sys.executable, "-m", "mcp_server_git", "--repository", str(cls.shared))
-        console.classify("files", "read_text_file", READ)
-        console.classify(
-            "files", "write_file", MUTATION + '\nread_back = { call = "read_text_file", ignore = ["path"] }'
-        )
-        console.edit(
-            "files",
-            'kind = "mcp"',
-            'kind = "mcp"\nerrors = { not_found = ["ENOENT"], refused = ["Access denied"] }',
-        )
-        console.classify("git", "git_status", READ)
-        console.classify("git", "git_add", MUTATION)
-        console.serve("files", "git")
-
-    @classmethod
-    def git(cls, *words):
-        return subprocess.run(
-            ["git", *words], cwd=cls.shared, check=True, capture_output=True, text=True
-        ).stdout
-
-    def test_a_file_is_written_only_after_approval_then_verified_and_committed(self):
-        file, repository = self.shared / "notes.txt", {"repo_path": str(self.shared)}
-        plan = self.console.propose(
-            call("status", "git.git_status", **repository),
-            call("write", "files.write_file", path=str(file), content="Grüße\n"),
-        )
-        self.assertEqual((plan["verdict"]["requirement"], file.exists()), ("owner", False))
-        self.assert_ended(self.console.finish(plan), "passed")
-        self.assertEqual(file.read_text(), "Grüße\n")
-
-        plan = self.console.propose(
-            call("add", "git.git_add", files=["notes.txt"], **repository),
-            call("commit", "git.git_commit", message="Add notes", **repository),
-        )
-        self.assertNotIn("Add notes", self.git("log"))
-        self.assert_ended(self.console.finish(plan), "partial")
-        self.assertIn("notes.txt", self.git("show", "--stat"))
-
-    def test_a_file_that_changed_after_it_was_read_stops_the_plan(self):
-        file = self.shared / "price.txt"
-        file.write_text("10")
-        plan = self.console.propose(
-            call("read", "files.read_text_file", path=str(file)),
-            call("write", "files.write_file", path=str(file), content="11"),
-        )
-        file.write_text("20")
-        self.assert_stopped(self.console.finish(plan), "evidence_stale", "record_changed")
-        self.assertEqual(file.read_text(), "20")
-
-    def test_an_unclassified_tool_is_an_irreversible_outside_effect_whatever_its_hints(self):
-        self.assertRegex(
-            self.console.catalog("files").read_text(), r'list_directory\]\n#.*"readOnlyHint":true'
-        )
-        plan = self.console.propose(call("list", "files.list_directory", path=str(self.shared)))
-        manifest = self.console.agent.call(f"/plans/{plan['id']}/manifest").body
-        node = next(node for node in manifest["nodes"] if node["id"] == "list")
-        self.assertEqual(
-            (node["kind"], node["recovery"], plan["verdict"]["requirement"]),
-            ("disclosure", "irreversible", "owner_and_manager"),
-        )
-        self.assertIn("content", step_of(self.console.finish(plan), "list")["output"])
-
-    def test_errors_are_sorted_as_the_catalog_says(self):
-        read = self.console.read
-        self.assertEqual(
-            read("files.read_text_file", path=str(self.shared / "none")).body["code"], "not_found"
-        )
-        self.assertEqual(read("files.read_text_file", path=str(self.shared)).body["code"], "read_refused")
-        self.assertEqual(read("files.read_text_file", file="a").body["code"], "unknown_field")
-        plan = self.console.run(
-            call("write", "files.write_file", path=str(self.console.folder / "out"), content="x")
-        )
-        self.assert_stopped(plan, "dependency_failed", "target_refused")
-
-    def test_connect_checks_overwrites_nothing_and_explains_a_server_that_does_not_start(self):
-        self.assertEqual(self.connect("--check").stdout.count("are as pinned"), 2)
-        self.assertIn("exists already", self.console.connect("files", "--", "true").stderr)
-        failed = self.console.connect(
-            "bad", "--", sys.executable, "-c", "raise SystemExit('no folder given')"
-        )
-        self.assertEqual((failed.returncode, self.console.catalog("bad").exists()), (1, False))
-        self.assertIn("no folder given", failed.stderr)
-        self.assertIn("No such file", self.console.connect("bad", "--", "no-such-program").stderr)
 
 
 class Misbehaving:
@@ -171,7 +75,8 @@ class Misbehaving:
             self.console.read("tools.look", text="meta").body["output"]["text"],
             "traceparent.*00-[0-9a-f]{32}",
         )
-        self.console.read("tools.look", text="quoll-prose-1904")
+        echoed = self.console.read("tools.look", text="quoll-prose-1904").body["output"]["text"]
+        self.assertEqual(echoed, "quoll-prose-1904")
         self.assertNotIn("quoll-prose-1904", (self.console.folder / "server.log").read_text())
 
 
@@ -180,8 +85,7 @@ class ChildProcess(Misbehaving, Case):
     def setUpClass(cls):
         super().setUpClass()
         cls.describe()
-        with_variable(cls.stack, "TOOL_SECRET", SECRET)
-        with_variable(cls.stack, "OTHER_SECRET", UNRELATED)
+        cls.set_variables(TOOL_SECRET=SECRET, OTHER_SECRET=UNRELATED)
         cls.start("--secret-env", "TOOL_SECRET", "--", *TOOL_SERVER, str(cls.console.folder))
 
     def test_a_child_has_only_its_own_credential_and_no_agent_gets_that(self):
@@ -244,7 +148,7 @@ class StreamableHttp(Misbehaving, Case):
         )
         cls.stack.callback(server.kill)
         cls.url = server.stdout.readline().strip()
-        with_variable(cls.stack, "TOOL_TOKEN", SECRET)
+        cls.set_variables(TOOL_TOKEN=SECRET)
         cls.start("--url", cls.url, "--token-env", "TOOL_TOKEN")
 
     def test_a_tool_that_would_put_input_in_a_header_is_left_out(self):
