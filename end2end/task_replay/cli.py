@@ -25,7 +25,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description="Take every task of a file through a real Countersign server."
     )
-    parser.add_argument("file", type=Path, help="a task file, as docs/replay.md describes")
+    parser.add_argument("file", type=Path, help="a task file, as docs/testing.md describes")
     parser.add_argument("--stray", metavar="SEED", help="also try to leave each approved plan in three ways")
     arguments = parser.parse_args()
     command.unwind_on_termination()

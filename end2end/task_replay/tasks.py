@@ -64,7 +64,7 @@ def load(path: Path) -> Suite:
     except (OSError, ValueError) as error:
         raise SetupError(f"cannot read {path}: {error}") from error
     except (AttributeError, KeyError, TypeError) as error:
-        raise SetupError(f"{path} is not in the shape that docs/replay.md gives: {error!r}") from error
+        raise SetupError(f"{path} is not in the shape that docs/testing.md gives: {error!r}") from error
 
 
 def parse(document: JsonObject) -> Suite:

@@ -1,5 +1,5 @@
 //! A fictional CRM for the demo and the tests: an HTTP service with its own database, record versions,
-//! conditional writes, idempotency keys, an action log and faults on request. See `docs/sandbox.md`.
+//! conditional writes, idempotency keys, an action log and faults on request. See `fixtures/README.md`.
 
 mod actions;
 mod api;
