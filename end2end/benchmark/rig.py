@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
-from crash_campaign import postgres
-from harness import installation
+from harness import installation, postgres
 from harness.api import Caller
 from harness.errors import SetupError
 from harness.installation import WORKSPACE, Installation

@@ -6,9 +6,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http import HTTPStatus
 from http.client import HTTPConnection
+from itertools import pairwise
 from statistics import quantiles
 from urllib.parse import urlsplit
 
@@ -20,7 +22,7 @@ from .rig import Rig, rigged
 from .speed import Figures
 
 API, PAGES = f"/api/v1/workspaces/{WORKSPACE}", f"/w/{WORKSPACE}"
-SAMPLES = 20
+SAMPLES = 40
 STREAMS = 1000
 
 
@@ -129,9 +131,17 @@ def _export(rig: Rig) -> Figures:
 
 
 def _erasure(rig: Rig) -> Figures:
+    """One client goes on with its plans meanwhile."""
     request = {"address": f"buyer{rig.count_plans() // 2}@customer.example", "reason": "They asked"}
-    began = time.perf_counter()
-    answer = rig.person("compliance").call("/personal-data/erase", request)
-    if not answer.is_success:
-        raise SetupError(f"the erasure was answered with {json.dumps(answer.body)}")
-    return {"erasing one person, s": time.perf_counter() - began}
+    with ThreadPoolExecutor() as threads:
+        times = [time.perf_counter()]
+        erasing = threads.submit(rig.person("compliance").call, "/personal-data/erase", request)
+        while not erasing.done():
+            rig.run("throughput", clients=1, seconds=60, plans=1)
+            times.append(time.perf_counter())
+    if erasing.result().body.get("plans") != 1:
+        raise SetupError(f"the erasure was answered with {json.dumps(erasing.result().body)}")
+    return {
+        "erasing one person, s": times[-1] - times[0],
+        "the slowest plan meanwhile, s": max(end - start for start, end in pairwise(times)),
+    }

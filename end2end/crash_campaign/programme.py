@@ -4,10 +4,12 @@ from collections.abc import Generator
 from contextlib import nullcontext
 from itertools import product
 
-from . import postgres
+from harness import postgres
+
 from .fleet import Fleet
 from .kills import Kills
 from .outages import FullDisk, LostDatabase
+from .relay import relayed
 from .termination import Termination
 from .trial import Trial
 
@@ -29,7 +31,7 @@ def trials(kills: int, targets: list[str], postgres_url: str | None) -> Generato
     yield Trial(f"SIGTERM, SQLite, {target} target", Termination(), TARGETS[target])
     yield Trial(f"full disk, SQLite, {target} target", FullDisk(), TARGETS[target])
     if postgres_url:
-        with postgres.fresh_database(postgres_url) as direct, postgres.relayed(direct) as (relay, url):
+        with postgres.fresh_database(postgres_url) as direct, relayed(direct) as (relay, url):
             yield Trial(
                 f"lost database, PostgreSQL, {target} target", LostDatabase(relay), TARGETS[target], url
             )

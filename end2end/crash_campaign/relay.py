@@ -6,6 +6,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
+from urllib.parse import urlsplit
+
+from harness import loopback
+from harness.errors import SetupError
+
+POSTGRES_PORT = 5432
 
 
 class Relay(ThreadingTCPServer):
@@ -62,3 +68,14 @@ class _Handler(BaseRequestHandler):
 
     def handle(self) -> None:
         self.server.connect(self.request)
+
+
+@contextmanager
+def relayed(database_url: str) -> Iterator[tuple[Relay, str]]:
+    """Gives a relay, and the URL of the same database by way of it."""
+    url = urlsplit(database_url)
+    if not url.hostname:
+        raise SetupError("the PostgreSQL URL must name a host")
+    user, at, _ = url.netloc.rpartition("@")
+    with loopback.running(Relay((url.hostname, url.port or POSTGRES_PORT))) as relay:
+        yield relay, url._replace(netloc=user + at + relay.address).geturl()
