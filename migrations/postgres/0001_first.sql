@@ -61,7 +61,6 @@ CREATE TABLE plans (
     created_at BIGINT NOT NULL,
     state TEXT NOT NULL,
     digest TEXT,
-    summary TEXT NOT NULL,
     progress TEXT NOT NULL,
     round BIGINT NOT NULL,
     needs_manager BIGINT NOT NULL,
@@ -74,8 +73,6 @@ CREATE TABLE plans (
     -- When an open round is best decided: it expires, or a conclusion that the plan rests on grows too old.
     decide_by BIGINT,
     leaves BIGINT NOT NULL DEFAULT 0,
-    -- What lists show of the plan, in lower case.
-    searchable TEXT NOT NULL DEFAULT '',
     -- The server that is working on the plan.
     claimed_by BIGINT
 );
@@ -88,6 +85,15 @@ CREATE INDEX plans_by_fingerprint ON plans (fingerprint) WHERE fingerprint IS NO
 CREATE INDEX plans_with_values ON plans (workspace, created_at, number) WHERE is_emptied = 0;
 CREATE INDEX plans_waiting ON plans (workspace, agent, state) WHERE state IN ('draft', 'awaiting_approval');
 CREATE INDEX plans_claimed ON plans (claimed_by) WHERE claimed_by IS NOT NULL;
+
+CREATE TABLE plan_titles (
+    workspace TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    summary TEXT NOT NULL,
+    -- What lists show of the plan, in lower case.
+    searchable TEXT NOT NULL,
+    PRIMARY KEY (workspace, number)
+);
 
 -- What can be searched for in the plans that were made or decided in each block of receipt numbers.
 CREATE TABLE plan_terms (
@@ -112,12 +118,18 @@ CREATE INDEX request_keys_by_expiry ON request_keys (expires_at);
 CREATE INDEX request_keys_by_plan ON request_keys (plan);
 
 CREATE TABLE vault (
-    plan TEXT NOT NULL,
+    -- A plan's id, a finding's, or `workspace:ID`.
+    holder TEXT NOT NULL,
     slot TEXT NOT NULL,
     sensitivity TEXT NOT NULL,
-    salt TEXT NOT NULL,
-    value TEXT NOT NULL,
-    PRIMARY KEY (plan, slot)
+    -- Its 16-byte salt and its JSON under ChaCha20-Poly1305, with the slot as associated data; then the nonce.
+    value BYTEA NOT NULL,
+    PRIMARY KEY (holder, slot)
+);
+
+CREATE TABLE vault_keys (
+    holder TEXT PRIMARY KEY,
+    secret BYTEA NOT NULL
 );
 
 -- The owners who can see a plan. After a reassignment the first owner still sees it, but no longer decides.
@@ -291,6 +303,15 @@ CREATE INDEX disclosures_by_step ON disclosures (plan, step);
 
 -- Every value that a disclosure can be found by, such as `agent:renewals-agent`.
 CREATE TABLE disclosure_facets (
+    workspace TEXT NOT NULL,
+    facet TEXT NOT NULL,
+    happened_at BIGINT NOT NULL,
+    number BIGINT NOT NULL,
+    PRIMARY KEY (workspace, facet, happened_at, number)
+);
+
+-- The same for recipients' domains.
+CREATE TABLE disclosure_domains (
     workspace TEXT NOT NULL,
     facet TEXT NOT NULL,
     happened_at BIGINT NOT NULL,

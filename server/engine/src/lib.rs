@@ -27,6 +27,7 @@ mod setup;
 mod signals;
 mod store;
 mod views;
+mod weak_map;
 mod wording;
 
 use std::{

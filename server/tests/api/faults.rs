@@ -167,3 +167,32 @@ async fn echo_error_stops_at_once_and_is_not_repeated() {
         assert!(!told.contains("We can offer") && !told.contains(BUYER));
     }
 }
+
+/// The database refuses each receipt of this event until a third of a second after the receipt before it.
+async fn refuse_for_a_while(world: &World, event: &str) {
+    let is_early = format!("NEW.event = '{event}' AND NEW.at < (SELECT MAX(at) + 300 FROM receipts)");
+    let trigger = match world.database {
+        None => format!(
+            "CREATE TRIGGER no BEFORE INSERT ON receipts WHEN {is_early} BEGIN SELECT RAISE(ABORT, 'no'); END"
+        ),
+        Some(_) => format!(
+            "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
+            BEGIN IF {is_early} THEN RAISE 'no'; END IF; RETURN NEW; END $$;
+            CREATE TRIGGER refuse BEFORE INSERT ON receipts FOR EACH ROW EXECUTE FUNCTION refuse()"
+        ),
+    };
+    sqlx::raw_sql(sqlx::AssertSqlSafe(trigger)).execute(&mut world.open_database().await).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_commit_that_fails_behind_the_runners_back_loses_and_repeats_nothing() {
+    for event in ["outcome", "checked"] {
+        let world = World::new().await;
+        refuse_for_a_while(&world, event).await;
+        let receipts = world.agent.receipts(&world.completed(renewal()).await).await;
+        for (step, _) in EFFECTS {
+            assert_eq!(trail(&receipts, step), SENT_AND_VERIFIED, "{event} of {step}");
+        }
+        assert_eq!(world.writes().await.len(), 2, "{event}");
+    }
+}

@@ -1,6 +1,6 @@
 //! Withholding and erasure, as they apply to findings.
 
-use crate::{personal_data::traces, support::*};
+use crate::support::*;
 
 const RAVI: &str = "ravi@acme.example";
 
@@ -94,14 +94,15 @@ async fn erasure_holds_and_retention_reach_findings() {
     let found = compliance.post("personal-data/find", json!({"address": RAVI})).await.ok();
     assert_eq!(found.each("/findings", "finding"), [finding["id"].clone()]);
     let words = [RAVI, "keeps Ravi", "refused nothing", "would explain it"];
-    assert_eq!(traces(&world, &words).await, words);
+    let remains = Remains::of(&world).await;
+    assert_eq!(remains.traces(&world, &words).await, words);
 
     // The team's settings, which the first round read, name her too.
     compliance.post("holds", about("dana@acme.example")).await.ok();
     assert_eq!(compliance.post("personal-data/erase", about(RAVI)).await.ok()["findings_on_hold"], 1);
     compliance.delete("holds", about("dana@acme.example")).await;
     assert_eq!(compliance.post("personal-data/erase", about(RAVI)).await.ok()["findings"], 1);
-    assert_eq!(traces(&world, &words).await, NOTHING);
+    assert_eq!(remains.traces(&world, &words).await, NOTHING);
     let erased = world.owner.finding(&finding).await;
     assert_eq!((&erased["label"], &erased["is_erased"]), (&json!("stale"), &json!(true)));
     assert!(all_that_is_shown(&world.owner, &finding).await.contains("were erased"));

@@ -1,7 +1,6 @@
 //! Finding, exporting and erasing one person's values; holds; the retention period.
 
 use reqwest::Method;
-use sqlx::{AssertSqlSafe, Row};
 
 use crate::support::*;
 
@@ -11,27 +10,6 @@ const TO_FELIX: &str = "The invoice for the quarter is attached.";
 
 fn about(address: &str) -> Value {
     json!({"address": address, "reason": format!("Request 17, from {}", address.to_uppercase())})
-}
-
-/// Which of `words` the database holds: on SQLite anywhere in its files, on PostgreSQL in any row.
-pub async fn traces<'a>(world: &World, words: &[&'a str]) -> Vec<&'a str> {
-    let mut stored = String::new();
-    if world.database.is_some() {
-        let mut db = world.open_database().await;
-        let tables = "SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = 'public'";
-        for table in sqlx::query(tables).fetch_all(&mut db).await.unwrap() {
-            let rows = format!("SELECT CAST(t AS TEXT) FROM {} t", table.get::<String, _>(0));
-            let rows = sqlx::query(AssertSqlSafe(rows)).fetch_all(&mut db).await.unwrap();
-            stored.extend(rows.iter().map(|row| row.get::<String, _>(0)));
-        }
-    } else {
-        // Another process reads them, since closing a file here would drop this process's SQLite locks on it.
-        let mut cat = std::process::Command::new("cat");
-        let files = cat.current_dir(world.folder.path()).args(["countersign.db", "countersign.db-wal"]);
-        stored += &String::from_utf8_lossy(&files.output().unwrap().stdout);
-    }
-    let stored = stored.to_lowercase();
-    words.iter().copied().filter(|word| stored.contains(&word.to_lowercase())).collect()
 }
 
 async fn every_page_opens(world: &World, plans: &[&Value]) {
@@ -85,10 +63,11 @@ async fn a_person_is_found_exported_and_erased_and_every_proof_still_holds() {
     }
 
     let words = [BUYER, "Bea Okafor", "zeppelin", "hangar", "Head of Procurement", "frozen spending"];
-    assert_eq!(traces(&world, &words).await, words);
+    let remains = Remains::of(&world).await;
+    assert_eq!(remains.traces(&world, &words).await, words);
     let erasure = officer.post("personal-data/erase", about(BUYER)).await.ok();
     assert_eq!([&erasure["plans"], &erasure["under_way"], &erasure["on_hold"]], [5, 0, 0]);
-    assert_eq!(traces(&world, &words).await, NOTHING);
+    assert_eq!(remains.traces(&world, &words).await, NOTHING);
     assert_eq!(officer.post("personal-data/find", json!({"address": BUYER})).await.ok()["total"], 0);
 
     for (plan, kept) in
@@ -122,11 +101,14 @@ async fn a_hold_and_a_live_plan_keep_values_until_they_are_over() {
     assert_eq!([&erasure["plans"], &erasure["under_way"], &erasure["on_hold"]], [0, 1, 1]);
     world.agent.reaches(&world.owner.approve(&waiting).await, "completed").await;
 
+    let remains = Remains::of(&world).await;
     officer.delete("holds", about(FELIX)).await.ok();
     officer.delete("holds", about(FELIX)).await.refused(404, "no_such_resource");
     assert_eq!(erase(BUYER).await.ok()["plans"], 2);
+    let between = Remains::of(&world).await;
     erase(FELIX).await.ok();
-    assert_eq!(traces(&world, &[BUYER, FELIX, TO_BEA]).await, NOTHING);
+    assert_eq!(remains.traces(&world, &[BUYER, FELIX, TO_BEA]).await, NOTHING);
+    assert_eq!(between.traces(&world, &[FELIX]).await, NOTHING);
 }
 
 #[tokio::test]

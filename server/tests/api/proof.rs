@@ -111,7 +111,7 @@ async fn later_checkpoints_extend_earlier_ones_and_a_rolled_back_database_gets_n
     };
     let roll_back = "DELETE FROM receipts WHERE workspace = 'acme' AND number > (SELECT last_receipt FROM backup);
         DELETE FROM plans; DELETE FROM reviewers; DELETE FROM approved_receipts; DELETE FROM disclosures;
-        DELETE FROM disclosure_facets; DELETE FROM disclosure_recipients;
+        DELETE FROM disclosure_facets; DELETE FROM disclosure_domains; DELETE FROM disclosure_recipients;
         UPDATE workspaces SET last_receipt = (SELECT last_receipt FROM backup), tree_edge = (SELECT tree_edge FROM backup)
         WHERE id = 'acme'";
     for statement in [unguard, roll_back] {

@@ -17,7 +17,7 @@ async fn with_colleague(fields: Value) -> (World, Value) {
     world.crm.post("/faults", json!({"operation": "get_opportunity", "fault": "hold", "skip": 1})).await.ok();
     world.owner.approve(&plan).await;
     world.held().await;
-    assert_eq!(status_of(&world.agent.look(&plan, "").await.ok(), "update"), "checking");
+    eventually(async || status_of(&world.agent.look(&plan, "").await.ok(), "update") == "checking").await;
     assert_eq!(world.writes().await, ["update_opportunity"], "dependants wait for the verifier");
     world.change("renewal", fields).await;
     world.release().await;

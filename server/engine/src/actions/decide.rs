@@ -160,19 +160,6 @@ impl Engine {
         self.commit_and_run(ledger, &plan).await?;
         self.status_of(caller, &plan).await
     }
-
-    /// The runner is woken even if the request is dropped while the commit is under way.
-    async fn commit_and_run(&self, ledger: Ledger, plan: &Plan) -> Result<()> {
-        let (engine, plan) = (self.clone(), plan.clone());
-        let commit = self.runner.tasks.spawn(async move {
-            ledger.commit_plan(&plan).await?;
-            if plan.next_for_server().is_some() {
-                engine.wake(&plan.workspace, &plan.id);
-            }
-            Ok(())
-        });
-        commit.await.map_err(|_| crate::Error::Internal("a commit was interrupted"))?
-    }
 }
 
 fn update_seats(plan: &mut Plan, made: &[Decision], now: Timestamp) {

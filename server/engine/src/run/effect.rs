@@ -15,7 +15,7 @@ use contract::{
     vocabulary::StepStatus,
 };
 
-use super::{Next, Present, Run, back_off, observe::pinned_operation};
+use super::{Next, Present, Run, back_off, flight::Answer, observe::pinned_operation};
 use crate::{
     Error, Result,
     cluster::unless_paused,
@@ -101,7 +101,7 @@ impl Run {
                 .unwrap_or(Sent::Unknown),
             false => Sent::TurnedAway { retry_after: None },
         };
-        self.land_patiently(node, flight, sent).await?;
+        self.land_and_go_on(Answer { flight, sent }).await?;
         Ok(Next::Continue)
     }
 

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::{MOST_TRIES, Next, Run, back_off, node, observe::pinned_operation};
 use crate::{
-    Result,
+    Error, Result,
     plan::Flight,
     store::{Ledger, effects, effects::Phase, presence::ServerId},
 };
@@ -22,6 +22,13 @@ use crate::{
 /// While the database is away, an outcome is held in memory for about two minutes before it becomes unknown.
 const MOST_TRIES_TO_COMMIT: u32 = 120;
 const BETWEEN_TRIES_TO_COMMIT: Span = Span::seconds(1);
+
+/// What came of a call.
+#[derive(Clone)]
+pub(super) struct Answer {
+    pub flight: Flight,
+    pub sent: Sent,
+}
 
 impl Run {
     /// Nothing is waiting for the reply to a call that a server had in flight when it went.
@@ -46,7 +53,7 @@ impl Run {
         match self.plan.status(&node.id) {
             Some(StepStatus::Checking) => self.read_back(node, flight).await?,
             Some(StepStatus::Unconfirmed) => self.reconcile(&sealed, node, flight).await?,
-            _ => self.land(node, flight, Sent::Unknown).await?,
+            _ => self.land(&Answer { flight, sent: Sent::Unknown }).await?,
         }
         Ok(Next::Continue)
     }
@@ -68,32 +75,51 @@ impl Run {
             .then_some(ledger))
     }
 
-    /// What the target answered is known nowhere else, so a failure to commit it is not given up on at once.
-    pub(super) async fn land_patiently(&mut self, node: &Node, flight: Flight, sent: Sent) -> Result<()> {
-        for _ in 1..MOST_TRIES_TO_COMMIT {
-            let Err(error) = self.land(node, flight.clone(), sent.clone()).await else { return Ok(()) };
-            tracing::error!(plan = %self.plan.id, %error, "an effect's outcome could not be committed yet");
-            let pause = tokio::time::sleep(BETWEEN_TRIES_TO_COMMIT.to_std());
-            if self.engine.runner.closing.run_until_cancelled(pause).await.is_none() {
-                break;
-            }
+    pub(super) async fn land_and_go_on(&mut self, answer: Answer) -> Result<()> {
+        let first_try = async {
+            let Some(ledger) = self.record_answer(answer.clone()).await? else { return Ok(()) };
+            self.commit_and_go_on(ledger, Some(&answer)).await
+        };
+        match first_try.await {
+            Ok(()) => Ok(()),
+            Err(error) => self.land_patiently(&answer, error).await,
         }
-        self.land(node, flight, sent).await
     }
 
-    /// Commits what came of a call. This happens after a stop too.
-    pub(super) async fn land(&mut self, node: &Node, flight: Flight, sent: Sent) -> Result<()> {
+    /// What the target answered is known nowhere else, so a failure to commit it is not given up on at once.
+    pub(super) async fn land_patiently(&mut self, answer: &Answer, mut error: Error) -> Result<()> {
+        for _ in 1..MOST_TRIES_TO_COMMIT {
+            tracing::error!(plan = %self.plan.id, %error, "an effect's outcome could not be committed yet");
+            let pause = tokio::time::sleep(BETWEEN_TRIES_TO_COMMIT.to_std());
+            let is_closing = self.engine.runner.closing.run_until_cancelled(pause).await.is_none();
+            match self.land(answer).await {
+                Err(again) if !is_closing => error = again,
+                outcome => return outcome,
+            }
+        }
+        Err(error)
+    }
+
+    pub(super) async fn land(&mut self, answer: &Answer) -> Result<()> {
+        let Some(ledger) = self.record_answer(answer.clone()).await? else { return Ok(()) };
+        ledger.commit_plan(&self.plan).await
+    }
+
+    /// This happens after a stop too. Returns the transaction, unless somebody else has settled the flight.
+    async fn record_answer(&mut self, Answer { flight, sent }: Answer) -> Result<Option<Ledger>> {
         let Some(mut ledger) =
             self.open_flight(&flight, &[StepStatus::Running, StepStatus::Unconfirmed]).await?
         else {
-            return Ok(());
+            return Ok(None);
         };
+        let sealed = self.plan.sealed()?;
+        let node = node(&sealed, &flight.step)?;
         let (step, now) = (&node.id, ledger.now);
         let about = About { finished_at: Some(now), ..self.about_flight(node, &flight) };
         let (outcome, retry, cause) = match sent {
             Sent::Accepted(reply) => {
                 self.accept(&mut ledger, node, flight, reply, about).await?;
-                return ledger.commit_plan(&self.plan).await;
+                return Ok(Some(ledger));
             }
             Sent::Unknown => (Outcome::Unknown, Some(Span::ZERO), Cause::NoConfirmation),
             Sent::Refused => (Outcome::Refused, None, Cause::TargetRefused),
@@ -125,7 +151,7 @@ impl Run {
                 self.plan.state = PlanState::Reconciling;
             }
             self.plan.record(&mut ledger, Event::Outcome, Actor::Server, about);
-            return ledger.commit_plan(&self.plan).await;
+            return Ok(Some(ledger));
         }
         effects::set_phase(ledger.db(), &self.plan.id, step, Phase::NotDone, now).await?;
         self.leave_flight();
@@ -134,7 +160,7 @@ impl Run {
         self.plan.record(&mut ledger, Event::Outcome, Actor::Server, about);
         let tries = retry.map_or(MOST_TRIES, |_| flight.tries);
         self.try_later(&mut ledger, step, tries, retry.unwrap_or(Span::ZERO), Stop::at(step, cause));
-        ledger.commit_plan(&self.plan).await
+        Ok(Some(ledger))
     }
 
     pub(super) fn leave_flight(&mut self) {

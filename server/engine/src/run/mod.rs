@@ -1,5 +1,6 @@
 //! The runner: takes each approved plan as far as it can go. The database is its queue.
 
+mod ahead;
 mod effect;
 mod flight;
 mod index;
@@ -10,10 +11,7 @@ mod reconcile;
 mod sweep;
 mod verify;
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, Weak},
-};
+use std::sync::Arc;
 
 use contract::{
     gate::{Member, Standing},
@@ -33,9 +31,9 @@ use crate::{
     Engine, Error, Result, Setup,
     catalog::Output,
     clock::random,
-    lock,
     plan::{Delay, Plan},
     store::{Ledger, agents::Agent, presence::ServerId, vault, vault::Holder},
+    weak_map::WeakMap,
 };
 
 /// A step is tried this many times in all, where each earlier try definitely did nothing.
@@ -43,7 +41,7 @@ const MOST_TRIES: u32 = 3;
 
 #[derive(Default)]
 pub struct Runner {
-    turns: Mutex<HashMap<PlanId, Weak<tokio::sync::Mutex<()>>>>,
+    turns: WeakMap<PlanId, tokio::sync::Mutex<()>>,
     full_blocks: index::FullBlocks,
     pub tasks: TaskTracker,
     pub closing: CancellationToken,
@@ -52,16 +50,7 @@ pub struct Runner {
 impl Runner {
     /// One task at a time works on a plan. This saves wasted calls; the gate's transaction is what prevents repeats.
     fn turn(&self, plan: &PlanId) -> Arc<tokio::sync::Mutex<()>> {
-        let mut turns = lock(&self.turns);
-        turns.get(plan).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let turn = Arc::default();
-            turns.insert(plan.clone(), Arc::downgrade(&turn));
-            turn
-        })
-    }
-
-    fn is_busy_with(&self, plan: &PlanId) -> bool {
-        lock(&self.turns).get(plan).is_some_and(|turn| turn.strong_count() > 0)
+        self.turns.get_or_make(plan, Default::default)
     }
 }
 
@@ -71,6 +60,7 @@ pub struct Run {
     pub plan: Plan,
     pub vault: Vault,
     own_writes: own_writes::Log,
+    pending: Vec<ahead::Pending>,
     /// An agent is waiting to take a step, so the reads before it are not left to another server.
     is_awaited: bool,
     _turn: OwnedMutexGuard<()>,
@@ -91,16 +81,19 @@ impl Engine {
 
     fn spawn_run(&self, workspace: WorkspaceId, plan: PlanId, left_by: Option<ServerId>) {
         let (engine, turn) = (self.clone(), self.runner.turn(&plan));
+        self.spawn_advance(plan.clone(), async move {
+            let mut run = Run::load(engine, &workspace, &plan, turn.lock_owned().await).await?;
+            if let Some(server) = left_by {
+                run.take_over(server).await?;
+            }
+            Ok(run)
+        });
+    }
+
+    fn spawn_advance(&self, plan: PlanId, run: impl Future<Output = Result<Run>> + Send + 'static) {
         self.runner.tasks.spawn(async move {
-            let work = async {
-                let mut run = Run::load(engine, &workspace, &plan, turn.lock_owned().await).await?;
-                if let Some(server) = left_by {
-                    run.take_over(server).await?;
-                }
-                run.advance().await
-            };
             // The plan's wake-up time brings it back.
-            if let Err(error) = work.await {
+            if let Err(error) = async { run.await?.advance().await }.await {
                 tracing::error!(%plan, %error, "a plan could not be advanced");
             }
         });
@@ -122,24 +115,27 @@ impl Run {
         let mut db = engine.store.read();
         let (plan, vault) =
             (engine.load_plan(&mut db, workspace, id).await?, vault::load(&mut db, id).await?);
-        Ok(Self {
-            engine,
-            own_writes: own_writes::Log::of(&plan, &vault),
-            plan,
-            vault,
-            is_awaited: false,
-            _turn: turn,
-        })
+        Ok(Self::new(engine, plan, vault, turn))
+    }
+
+    fn new(engine: Engine, plan: Plan, vault: Vault, turn: OwnedMutexGuard<()>) -> Self {
+        let own_writes = own_writes::Log::of(&plan, &vault);
+        Self { engine, plan, vault, own_writes, pending: Vec::new(), is_awaited: false, _turn: turn }
     }
 
     fn is_anothers(&self) -> bool {
         self.plan.claimed_by.is_some_and(|server| server != self.engine.store.server)
     }
 
-    /// Does all that the server can do by itself.
+    /// Does all that the server can do by itself, and returns once that is on disk.
     pub async fn advance(&mut self) -> Result<()> {
-        while self.one_move().await? == Next::Continue {}
-        Ok(())
+        let moves = async {
+            while self.one_move().await? == Next::Continue {
+                self.heed_commits(false).await?;
+            }
+            Ok(())
+        };
+        moves.await.and(self.heed_commits(true).await)
     }
 
     async fn one_move(&mut self) -> Result<Next> {
@@ -185,7 +181,7 @@ impl Run {
     pub async fn open(&mut self) -> Result<Ledger> {
         let mut ledger = Ledger::open(&self.engine, &self.plan.workspace).await?;
         let plan = ledger.plan(&self.plan.id).await?;
-        // Another server may have taken steps meanwhile.
+        // Another server may have taken steps meanwhile, or a commit have failed.
         if plan.progress.statuses.0 != self.plan.progress.statuses.0 {
             self.vault = vault::load(ledger.db(), &plan.id).await?;
             self.own_writes = own_writes::Log::of(&plan, &self.vault);

@@ -12,7 +12,7 @@ use contract::{
 };
 use verifier::{EndState, Expected, Finding, Packet};
 
-use super::{Run, back_off, observe::pinned_operation};
+use super::{Run, back_off, flight::Answer, observe::pinned_operation};
 use crate::{Result, plan::Flight};
 
 /// After this an unconfirmed effect is left to a manager.
@@ -29,7 +29,9 @@ enum Inquiry {
 impl Run {
     pub(super) async fn reconcile(&mut self, sealed: &Sealed, node: &Node, flight: Flight) -> Result<()> {
         let can_ask = match self.inquire(node, &flight).await {
-            Inquiry::Happened(reply) => return self.land(node, flight, Sent::Accepted(reply)).await,
+            Inquiry::Happened(reply) => {
+                return self.land(&Answer { flight, sent: Sent::Accepted(reply) }).await;
+            }
             Inquiry::NoSign => true,
             Inquiry::NoWayToAsk => false,
         };

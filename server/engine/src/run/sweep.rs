@@ -76,14 +76,14 @@ impl Engine {
     }
 
     async fn sweep(&self) -> Result<()> {
-        lock(&self.runner.turns).retain(|_, turn| turn.strong_count() > 0);
+        self.runner.turns.forget_unheld();
         self.signals.forget_unheard();
         if !self.cluster.is_present() {
             return Ok(());
         }
         self.store.notice_other_writers().await?;
         let due = plans::due(&self.store, self.now()).await?;
-        for (workspace, plan) in due.into_iter().filter(|(_, plan)| !self.runner.is_busy_with(plan)) {
+        for (workspace, plan) in due.into_iter().filter(|(_, plan)| !self.runner.turns.is_held(plan)) {
             self.spawn_run(workspace, plan, None);
         }
         if self.cluster.is_leader() {
@@ -96,7 +96,7 @@ impl Engine {
     async fn take_over_abandoned(&self) -> Result<()> {
         if self.cluster.may_take_over() {
             for (workspace, plan, server) in plans::abandoned(&self.store).await? {
-                if !self.runner.is_busy_with(&plan) {
+                if !self.runner.turns.is_held(&plan) {
                     self.spawn_run(workspace, plan, Some(server));
                 }
             }

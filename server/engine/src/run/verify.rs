@@ -186,7 +186,7 @@ impl Run {
             }
         }
         self.plan.turn_to_next_doubt(ledger.now);
-        ledger.commit_plan(&self.plan).await
+        self.commit_and_go_on(ledger, None).await
     }
 
     /// The ids that reading back gave, and the bounded values that it confirmed.

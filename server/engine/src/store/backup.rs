@@ -74,7 +74,7 @@ impl Backup {
                 source.execute("SET idle_in_transaction_session_timeout = 0").await?;
                 source.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
                 // An erasure must wait, since rows that this snapshot can see would stay on disk.
-                source.execute("LOCK vault IN ACCESS SHARE MODE").await?;
+                source.execute("LOCK vault_keys IN ACCESS SHARE MODE").await?;
                 let version =
                     number(&mut source, "SELECT MAX(version) FROM _sqlx_migrations").await?.cast_signed();
                 let (migrations, mut copy) = (Dialect::Sqlite.migrations(), partial.connect().await?);
@@ -203,8 +203,8 @@ async fn replace_postgres(staged: &mut AnyConnection, database: &str, aside: &Pa
 /// Names are quoted, since those of a restore come from a file.
 struct Table {
     name: String,
-    /// Each with whether it holds text. The rest hold whole numbers.
-    columns: Vec<(String, bool)>,
+    /// Each with its type in SQLite.
+    columns: Vec<(String, String)>,
 }
 
 fn quoted(name: &str) -> String {
@@ -219,7 +219,7 @@ impl Table {
         for (table, column, kind) in
             sqlx::query_as::<_, (String, String, String)>(select).fetch_all(sqlite).await?
         {
-            tables.entry(quoted(&table)).or_default().push((quoted(&column), kind == "TEXT"));
+            tables.entry(quoted(&table)).or_default().push((quoted(&column), kind));
         }
         Ok(tables.into_iter().map(|(name, columns)| Self { name, columns }).collect())
     }
@@ -237,10 +237,11 @@ impl Table {
             let mut insert =
                 sqlx::query(AssertSqlSafe(format!("INSERT INTO {table} ({columns}) VALUES ({values})")));
             for row in &rows {
-                for (place, (_, is_text)) in self.columns.iter().enumerate() {
-                    insert = match is_text {
-                        true => insert.bind(row.try_get::<Option<String>, _>(place)?),
-                        false => insert.bind(row.try_get::<Option<i64>, _>(place)?),
+                for (place, (_, kind)) in self.columns.iter().enumerate() {
+                    insert = match kind.as_str() {
+                        "TEXT" => insert.bind(row.try_get::<Option<String>, _>(place)?),
+                        "BLOB" => insert.bind(row.try_get::<Option<Vec<u8>>, _>(place)?),
+                        _ => insert.bind(row.try_get::<Option<i64>, _>(place)?),
                     };
                 }
             }

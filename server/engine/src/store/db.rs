@@ -15,7 +15,6 @@ use super::{
 
 pub struct Db {
     pub(super) pool: Arc<Pool>,
-    pub(super) dialect: Dialect,
     pub(super) memory: Arc<Memory>,
     /// Only in a transaction.
     pub(super) batch: Option<Box<Batch>>,
@@ -26,14 +25,14 @@ impl Db {
     fn may_remember(&self) -> bool {
         match &self.batch {
             Some(batch) => batch.locked_in.is_some() && batch.suspension.is_none(),
-            None => self.dialect == Dialect::Sqlite,
+            None => self.pool.dialect == Dialect::Sqlite,
         }
     }
 
     pub(super) async fn fetch(&mut self, statement: Sql) -> sqlx::Result<Vec<AnyRow>> {
         self.heed(&statement);
         let statement =
-            if self.dialect == Dialect::Sqlite { statement.with_opaque_values() } else { statement };
+            if self.pool.dialect == Dialect::Sqlite { statement.with_opaque_values() } else { statement };
         match &mut self.batch {
             Some(batch) => batch.fetch(statement).await,
             None => self.pool.fetch(statement).await,

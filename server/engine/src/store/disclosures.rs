@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Db,
-    sql::{Row, Sql, ToArg, args, insert, json, sql},
+    sql::{Row, Sql, ToArg, args, insert, inserts, json, sql},
 };
 use crate::Result;
 
@@ -50,6 +50,7 @@ pub struct Block {
     pub reasons: Vec<String>,
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Facet<'a> {
     Domain(&'a str),
     Account(&'a RecordId),
@@ -63,6 +64,11 @@ enum Facet<'a> {
 }
 
 impl Facet<'_> {
+    /// A domain can name a person, so those stand in a small table that an erasure can rewrite.
+    fn table(&self) -> &'static str {
+        if matches!(self, Self::Domain(_)) { "disclosure_domains" } else { "disclosure_facets" }
+    }
+
     fn key(&self) -> String {
         match self {
             Self::Domain(domain) => format!("domain:{domain}"),
@@ -79,7 +85,7 @@ impl Facet<'_> {
 }
 
 impl Disclosure {
-    fn facets(&self) -> BTreeSet<String> {
+    fn facets(&self) -> BTreeSet<Facet<'_>> {
         let facts = &self.facts;
         (facts.domains.iter().map(|domain| Facet::Domain(domain)))
             .chain(facts.accounts.iter().map(|account| Facet::Account(&account.id)))
@@ -90,17 +96,12 @@ impl Disclosure {
             .chain([Facet::Agent(&facts.agent)])
             .chain(facts.channels.iter().map(|channel| Facet::Channel(channel)))
             .chain(facts.kinds.iter().copied().map(Facet::Kind))
-            .map(|facet| facet.key())
             .collect()
     }
 }
 
 const COLUMNS: &str =
     "SELECT d.number, d.happened_at, d.plan, d.step, d.outcome, d.is_private, d.is_first_time, d.facts";
-
-fn flag(row: &mut Row) -> Result<bool> {
-    Ok(row.number::<i64>()? == 1)
-}
 
 fn disclosure(row: &mut Row) -> Result<Disclosure> {
     Ok(Disclosure {
@@ -109,8 +110,8 @@ fn disclosure(row: &mut Row) -> Result<Disclosure> {
         plan: row.text()?,
         step: row.text()?,
         outcome: row.text()?,
-        is_private: flag(row)?,
-        is_first_time: flag(row)?,
+        is_private: row.flag()?,
+        is_first_time: row.flag()?,
         facts: row.json()?,
     })
 }
@@ -137,9 +138,13 @@ pub async fn add(db: &mut Db, workspace: &WorkspaceId, new: &Disclosure, to: &[A
     )
     .queue(db)
     .await?;
-    let facets = new.facets().iter().map(|facet| args![workspace, facet, at, number]).collect();
-    insert(db, "INSERT INTO disclosure_facets (workspace, facet, happened_at, number) VALUES", facets, "")
-        .await?;
+    for facets in Vec::from_iter(new.facets()).chunk_by(|one, next| one.table() == next.table()) {
+        let head = sql("INSERT INTO", args![]).then_all([facets.first().map_or("", Facet::table)]);
+        let rows = facets.iter().map(|facet| args![workspace, facet.key(), at, number]).collect();
+        for insert in inserts(head.then_all(["(workspace, facet, happened_at, number) VALUES"]), rows, "") {
+            insert.queue(db).await?;
+        }
+    }
     let recipients = (to.iter().zip(0_u32..)).map(|(to, place)| {
         args![workspace, number, place, at, to.address, to.withheld, to.known, to.first_time]
     });
@@ -172,8 +177,9 @@ pub async fn of_plan(db: &mut Db, plan: &PlanId) -> Result<Vec<Disclosure>> {
 
 pub async fn delete(db: &mut Db, workspace: &WorkspaceId, found: &Disclosure) -> Result<()> {
     for facet in found.facets() {
-        let delete = "DELETE FROM disclosure_facets WHERE workspace = $1 AND facet = $2 AND happened_at = $3 AND number = $4";
-        sql(delete, args![workspace, facet, found.at, found.number]).run(db).await?;
+        let row = "WHERE workspace = ? AND facet = ? AND happened_at = ? AND number = ?";
+        let delete = sql("DELETE FROM", args![]).then_all([facet.table()]);
+        delete.then(row, args![workspace, facet.key(), found.at, found.number]).run(db).await?;
     }
     for table in ["DELETE FROM disclosure_recipients", "DELETE FROM disclosures"] {
         sql(table, args![])
@@ -243,9 +249,10 @@ impl Selection<'_> {
                 (select.then(from, args![workspace, address]), JOINED)
             }
             (None, Some(leading)) => {
-                let from = "FROM disclosure_facets k CROSS JOIN disclosures d
+                let (facet, _) = facets.remove(leading);
+                let join = "k CROSS JOIN disclosures d
                     WHERE k.workspace = ? AND k.facet = ? AND d.workspace = k.workspace AND d.number = k.number";
-                (select.then(from, args![workspace, facets.remove(leading).0.key()]), JOINED)
+                (select.then_all(["FROM", facet.table()]).then(join, args![workspace, facet.key()]), JOINED)
             }
             (None, None) => (
                 select.then("FROM disclosures d WHERE d.workspace = ?", args![workspace]),
@@ -253,11 +260,15 @@ impl Selection<'_> {
             ),
         };
         for (facet, is_present) in facets {
-            let exists = "EXISTS (SELECT 1 FROM disclosure_facets f WHERE f.workspace = d.workspace
+            let of_this = "f WHERE f.workspace = d.workspace
                 AND f.facet = ? AND f.happened_at = d.happened_at AND f.number = d.number)";
             select = select
-                .then_all([if is_present { "AND" } else { "AND NOT" }])
-                .then(exists, args![facet.key()]);
+                .then_all([
+                    if is_present { "AND" } else { "AND NOT" },
+                    "EXISTS (SELECT 1 FROM",
+                    facet.table(),
+                ])
+                .then(of_this, args![facet.key()]);
         }
         select = match query.outcome {
             Some(outcome) => select.then("AND d.outcome = ?", args![outcome.as_str()]),
@@ -289,8 +300,8 @@ impl Selection<'_> {
             Ok(Group {
                 day: row.number()?,
                 outcome: row.text()?,
-                is_private: flag(row)?,
-                is_first_time: flag(row)?,
+                is_private: row.flag()?,
+                is_first_time: row.flag()?,
                 headings: row.json()?,
                 count: row.number()?,
             })
@@ -320,7 +331,10 @@ pub async fn recipients(
     let recipient = |row: &mut Row| {
         let (number, address) =
             (row.number()?, row.maybe_text::<String>()?.filter(|address| !address.is_empty()));
-        Ok((number, Addressee { address, withheld: flag(row)?, known: flag(row)?, first_time: flag(row)? }))
+        Ok((
+            number,
+            Addressee { address, withheld: row.flag()?, known: row.flag()?, first_time: row.flag()? },
+        ))
     };
     let select = sql(select, args![workspace]).then_list(of.iter().map(|each| each.number.to_arg()));
     select.then_all(["ORDER BY number, place"]).all(db, recipient).await

@@ -9,16 +9,16 @@ use contract::{
 use sqlx::AssertSqlSafe;
 
 use super::{
-    Db, Dialect, Store,
-    sql::{args, json, sql},
+    Db, Dialect, Store, decisions, plan_terms, plan_titles,
+    sql::{args, sql},
 };
 use crate::{Error, Result, plan::Plan};
 
 /// A hash without a salt would let somebody test a guess, so those go too.
 pub async fn forget_derived(db: &mut Db, plan: &Plan, steps: &BTreeSet<StepId>) -> Result<()> {
-    let title = "UPDATE plans SET summary = $2, searchable = $3 WHERE id = $1";
-    sql(title, args![plan.id, json(&plan.summary)?, super::plans::searchable(plan)]).run(db).await?;
-    super::plan_terms::forget(db, plan).await?;
+    plan_titles::upsert(plan)?.run(db).await?;
+    let decided_at = decisions::of_plan(db, &plan.id).await?.into_iter().map(|made| made.receipt);
+    plan_terms::forget(db, &plan.workspace, decided_at.chain([plan.number])).await?;
     // The key stays, so that a repeat of the request is refused and not proposed afresh.
     sql("UPDATE request_keys SET request_hash = key_hash WHERE plan = $1", args![plan.id]).run(db).await?;
     for step in steps {
@@ -51,16 +51,16 @@ pub async fn mark_emptied(db: &mut Db, plan: &PlanId) -> Result<()> {
     sql("UPDATE plans SET is_emptied = 1 WHERE id = $1", args![plan]).run(db).await.map(drop)
 }
 
-/// The tables from which an erasure deletes or overwrites text.
+/// The tables from which an erasure deletes or overwrites text, or the keys to it.
 const PERSONAL_TABLES: [&str; 9] = [
-    "vault",
+    "vault_keys",
     "mentions",
     "holds",
-    "plans",
+    "plan_titles",
     "plan_terms",
     "findings",
     "disclosures",
-    "disclosure_facets",
+    "disclosure_domains",
     "disclosure_recipients",
 ];
 
@@ -72,7 +72,7 @@ impl Store {
         let mut db = self.pool.all.acquire().await?;
         // It gets settings of its own, and a failure leaves a transaction open.
         db.close_on_drop();
-        if self.dialect == Dialect::Postgres {
+        if self.pool.dialect == Dialect::Postgres {
             // Every write would queue behind a wait for a backup.
             sqlx::raw_sql("SET lock_timeout = '2s'").execute(&mut *db).await?;
             let vacuum = AssertSqlSafe(format!("VACUUM FULL {}", PERSONAL_TABLES.join(", ")));

@@ -9,9 +9,10 @@ use contract::{
     time::Timestamp,
     vault::{Commitment, Sensitivity, Slot, Vault},
 };
+use tokio::task::JoinHandle;
 
-use super::{Db, Tx, deliveries, holds, plans, receipts, vault, workspaces, workspaces::Halt};
-use crate::{Engine, Result, Setup, clock::random, outbound, outbox, plan::Plan};
+use super::{Db, Tx, deliveries, holds, plans, receipts, vault, workspaces, workspaces::Halt, writer::Haste};
+use crate::{Engine, Error, Result, Setup, clock::random, outbound, outbox, plan::Plan};
 
 pub struct Ledger {
     pub workspace: WorkspaceId,
@@ -27,6 +28,20 @@ pub struct Ledger {
     receipts: Vec<Receipt>,
     /// Each with the place of its receipt in `receipts`.
     outbound: Vec<(usize, outbound::Change)>,
+}
+
+/// A commit that is under way. Nothing may be sent, and nobody told, on the strength of it.
+pub struct Commit(JoinHandle<Result<()>>);
+
+impl Commit {
+    pub fn is_over(&self) -> bool {
+        self.0.is_finished()
+    }
+
+    /// Returns once it is on disk.
+    pub async fn durable(self) -> Result<()> {
+        self.0.await.map_err(|_| Error::Internal("a commit was interrupted"))?
+    }
 }
 
 impl Ledger {
@@ -118,7 +133,18 @@ impl Ledger {
         self.commit().await
     }
 
-    pub async fn commit(mut self) -> Result<()> {
+    /// For a plan whose next transaction is about to follow, and may then share its commit.
+    pub async fn start_commit(mut self, plan: &Plan) -> Result<Commit> {
+        self.save(plan).await?;
+        let tasks = self.engine.runner.tasks.clone();
+        Ok(Commit(tasks.spawn(self.hand_in(Haste::Soon).await?)))
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        self.hand_in(Haste::Now).await?.await
+    }
+
+    async fn hand_in(mut self, haste: Haste) -> Result<impl Future<Output = Result<()>> + use<>> {
         for (place, change) in &self.outbound {
             if let Some(receipt) = self.receipts.get(*place) {
                 change.apply(&self.engine, &mut self.tx, receipt).await?;
@@ -131,11 +157,14 @@ impl Ledger {
             outbox::notices::keep(&mut self.tx, &self.workspace, &self.setup, &self.receipts).await?;
         }
         workspaces::advance(&mut self.tx, &self.workspace, self.tip).await?;
-        self.tx.commit().await?;
-        if !self.receipts.is_empty() {
-            self.engine.report(&self.receipts);
-            self.engine.signals.announce(&self.receipts);
-        }
-        Ok(())
+        let (durable, engine, receipts) = (self.tx.hand_in(haste), self.engine, self.receipts);
+        Ok(async move {
+            durable.await?;
+            if !receipts.is_empty() {
+                engine.report(&receipts);
+                engine.signals.announce(&receipts);
+            }
+            Ok(())
+        })
     }
 }

@@ -18,10 +18,11 @@ use contract::{
 use hashlink::LruCache;
 use sqlx::any::AnyRow;
 
-use super::{decisions::Decision, presence::ServerId, sql::Sql};
+use super::{decisions::Decision, presence::ServerId, sql::Sql, vault_keys::Key};
 use crate::{lock, plan::Plan};
 
-pub const TABLES: [&str; 7] = ["workspaces", "people", "members", "agents", "plans", "decisions", "vault"];
+pub const TABLES: [&str; 9] =
+    ["workspaces", "people", "members", "agents", "plans", "plan_titles", "decisions", "vault", "vault_keys"];
 const MOST_ANSWERS: usize = 512;
 const MOST_PLANS: usize = 128;
 
@@ -50,6 +51,8 @@ pub struct KnownPlan {
     pub decisions: Option<Vec<Decision>>,
     /// With the size of all that was ever put into it.
     pub vault: Option<(Vault, usize)>,
+    /// A plan without values has none.
+    pub key: Option<Option<Key>>,
 }
 
 /// Keeps the memory empty.

@@ -16,6 +16,7 @@ pub mod erasure;
 pub mod exposures;
 pub mod findings;
 pub mod holds;
+pub mod inbox;
 pub mod invitations;
 mod ledger;
 pub mod log_cursors;
@@ -25,8 +26,10 @@ mod memory_tests;
 pub mod mentions;
 pub mod notices;
 pub mod people;
+mod plan_filter;
 pub mod plan_lists;
 pub mod plan_terms;
+mod plan_titles;
 pub mod plans;
 mod pool;
 pub mod presence;
@@ -39,6 +42,7 @@ mod sql;
 pub mod tests;
 pub mod tree;
 pub mod vault;
+mod vault_keys;
 pub mod workspaces;
 mod writer;
 
@@ -50,7 +54,7 @@ use std::{
 
 use contract::ids::WorkspaceId;
 pub use db::Db;
-pub use ledger::Ledger;
+pub use ledger::{Commit, Ledger};
 use sqlx::{Connection, migrate::Migrator, sqlite::SqliteConnectOptions};
 pub use writer::Tx;
 
@@ -68,7 +72,6 @@ pub enum Dialect {
 
 pub struct Store {
     pub url: String,
-    pub dialect: Dialect,
     pub server: ServerId,
     pool: Arc<Pool>,
     memory: Arc<Memory>,
@@ -111,7 +114,7 @@ impl Store {
     /// Brings the database up to date.
     pub async fn open(url: &str) -> Result<Self> {
         let store = Self::connect(url).await?;
-        store.dialect.migrations().run(&store.pool.all).await?;
+        store.pool.dialect.migrations().run(&store.pool.all).await?;
         Ok(store)
     }
 
@@ -119,24 +122,17 @@ impl Store {
         let pool = Arc::new(Pool::connect(url).await?);
         let server = ServerId::new()?;
         let memory = Arc::new(Memory::new(server));
-        Ok(Self {
-            url: url.to_owned(),
-            dialect: pool.dialect,
-            server,
-            pool,
-            memory,
-            writers: Mutex::default(),
-        })
+        Ok(Self { url: url.to_owned(), server, pool, memory, writers: Mutex::default() })
     }
 
     /// It holds a connection only while a statement runs.
     pub fn read(&self) -> Db {
-        Db { pool: self.pool.clone(), dialect: self.dialect, memory: self.memory.clone(), batch: None }
+        Db { pool: self.pool.clone(), memory: self.memory.clone(), batch: None }
     }
 
     /// For those who read from the memory between requests, such as the runner and long waits.
     pub async fn notice_other_writers(&self) -> Result<()> {
-        match self.dialect {
+        match self.pool.dialect {
             Dialect::Sqlite => workspaces::rows(&mut self.read()).await.map(drop),
             Dialect::Postgres => Ok(()),
         }
@@ -148,7 +144,7 @@ impl Store {
 
     /// A transaction for what belongs to no workspace. For the rest, see [`Ledger`].
     pub async fn write(&self) -> Result<Tx> {
-        let writer = match self.dialect {
+        let writer = match self.pool.dialect {
             Dialect::Sqlite => self.writer(None),
             // By itself, since batches that lock rows in different orders could deadlock.
             Dialect::Postgres => Writer::start(self.read()),
@@ -157,7 +153,7 @@ impl Store {
     }
 
     fn writer(&self, workspace: Option<&WorkspaceId>) -> Writer {
-        let queue = workspace.filter(|_| self.dialect == Dialect::Postgres).cloned();
+        let queue = workspace.filter(|_| self.pool.dialect == Dialect::Postgres).cloned();
         lock(&self.writers).entry(queue).or_insert_with(|| Writer::start(self.read())).clone()
     }
 

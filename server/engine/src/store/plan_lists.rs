@@ -1,4 +1,4 @@
-//! Lists of plans: all of them, those that wait for a person, and those that a person decided.
+//! Lists of plans: all of them, and those that a person decided.
 
 use contract::{
     ids::{PersonId, WorkspaceId},
@@ -9,6 +9,7 @@ use contract::{
 
 use super::{
     Db,
+    plan_filter::{Among, narrowed, words},
     plan_terms::{self, BLOCK},
     plans::{COLUMNS, Scope, plan},
     sql::{Row, Sql, args, sql},
@@ -17,28 +18,9 @@ use crate::{Result, plan::Plan};
 
 /// A filter first tries this many rows, which is often enough.
 const FIRST_STRETCH: u32 = 200;
-/// Then it looks through at most this many of those that the index of terms leaves.
+/// Then it goes back by at most this many, unless the index of terms leaves few blocks to look in.
 const LONGEST_STRETCH: u32 = 20_000;
-/// With more blocks than this to look in, matches are taken to be common.
 const MOST_BLOCKS: usize = 64;
-/// More than any plan shows.
-const MOST_WORDS: usize = 100;
-
-fn words(filter: &PlanFilter) -> Vec<String> {
-    let text = filter.search.as_deref().unwrap_or_default().to_lowercase();
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    // No title is longer, so the rest of a word could only exceed the database's limit on patterns.
-    words.take(MOST_WORDS).map(|word| word.chars().take(250).collect()).collect()
-}
-
-fn narrowed(select: Sql, filter: &PlanFilter) -> Sql {
-    let select =
-        select.then_if("AND p.agent = ?", filter.agent.as_ref()).then_if("AND p.leaves = ?", filter.leaves);
-    words(filter).iter().fold(select, |select, word| {
-        let literal = word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        select.then("AND p.searchable LIKE ? ESCAPE '!'", args![format!("%{literal}%")])
-    })
-}
 
 /// Newest first.
 pub struct Listing<'a> {
@@ -59,15 +41,34 @@ pub struct Found<T> {
 struct Walk<'a> {
     from: &'a (dyn Fn(Sql) -> Sql + Sync),
     order: &'static str,
+    /// The plan's number, from the first table that has it.
+    number: &'static str,
     more_columns: &'static str,
 }
 
-/// A part of a walk, which ends at a number or after so many rows.
+/// A part of a walk.
 #[derive(Clone, Copy)]
 struct Stretch {
     before: Option<u64>,
     from: Option<u64>,
-    rows: Option<u32>,
+    is_few_blocks: bool,
+}
+
+impl Walk<'_> {
+    /// A bound that is not needed is left out, since it can draw a planner to the wrong index.
+    fn bounded(&self, select: Sql, comparison: &'static str, bound: Option<u64>) -> Sql {
+        match bound {
+            Some(bound) => select.then_all(["AND", self.order]).then(comparison, args![bound]),
+            None => select,
+        }
+    }
+
+    /// Where the walk stands after so many rows, unless it ends sooner.
+    async fn floor(&self, db: &mut Db, before: Option<u64>, rows: u32) -> Result<Option<u64>> {
+        let select = self.bounded((self.from)(sql("SELECT", args![]).then_all([self.order])), "< ?", before);
+        let select = select.then_all(["ORDER BY", self.order]).then("DESC LIMIT 1 OFFSET ?", args![rows]);
+        select.first(db, |row| row.number()).await
+    }
 }
 
 pub struct Decided {
@@ -88,9 +89,11 @@ impl Listing<'_> {
                 let from = "FROM reviewers o CROSS JOIN plans p WHERE o.workspace = ? AND o.person = ? AND p.id = o.plan";
                 select.then(from, args![self.workspace, person])
             };
-            return self.walk(db, Walk { from: &of_owner, order: "o.number", more_columns: "" }, plan).await;
+            let walk = Walk { from: &of_owner, order: "o.number", number: "o.number", more_columns: "" };
+            return self.walk(db, walk, plan).await;
         }
-        self.walk(db, Walk { from: &of_workspace, order: "p.number", more_columns: "" }, plan).await
+        let walk = Walk { from: &of_workspace, order: "p.number", number: "p.number", more_columns: "" };
+        self.walk(db, walk, plan).await
     }
 
     /// A withdrawn approval reads as `Withdraw`.
@@ -117,7 +120,8 @@ impl Listing<'_> {
             Ok(Decided { plan, choice, at })
         };
         let more_columns = ", d.choice, d.decided_at, d.withdrawn_at";
-        self.walk(db, Walk { from: &from, order: "d.receipt", more_columns }, decided).await
+        self.walk(db, Walk { from: &from, order: "d.receipt", number: "p.number", more_columns }, decided)
+            .await
     }
 
     async fn walk<T>(
@@ -126,126 +130,75 @@ impl Listing<'_> {
         walk: Walk<'_>,
         read: impl Fn(&mut Row) -> Result<T>,
     ) -> Result<Found<T>> {
-        let mut stretch = Stretch { before: self.before, from: None, rows: None };
-        if *self.filter == PlanFilter::default() {
-            return self.look(db, &walk, stretch, self.limit, &read).await;
-        }
-        stretch.rows = Some(FIRST_STRETCH.max(2 * self.limit));
-        let mut found = self.look(db, &walk, stretch, self.limit, &read).await?;
-        let Some(before) = found.next.filter(|_| found.rows.len() < self.limit as usize) else {
-            return Ok(found);
+        let floor = match *self.filter == PlanFilter::default() {
+            true => None,
+            false => walk.floor(db, self.before, FIRST_STRETCH.max(2 * self.limit)).await?,
         };
-        let blocks =
-            plan_terms::candidates(db, self.workspace, self.filter, &words(self.filter), before).await?;
-        let stretches = match blocks.filter(|blocks| blocks.len() <= MOST_BLOCKS) {
-            None => vec![Stretch { before: Some(before), from: None, rows: Some(LONGEST_STRETCH) }],
-            Some(blocks) => (blocks.into_iter().rev())
-                .map(|block| Stretch {
-                    before: Some(before.min((block + 1) * BLOCK)),
-                    from: Some(block * BLOCK),
-                    rows: None,
-                })
-                .collect(),
+        let first = Stretch { before: self.before, from: floor, is_few_blocks: false };
+        let Found { mut rows, next } = self.look(db, &walk, first, self.limit, &read).await?;
+        let Some(before) = floor.filter(|_| rows.len() < self.limit as usize) else {
+            return Ok(Found { rows, next: next.or(floor) });
         };
-        found.next = None;
+        let (stretches, floor) = self.further(db, &walk, before).await?;
         for stretch in stretches {
-            let room = self.limit - found.rows.len() as u32;
+            let room = self.limit - rows.len() as u32;
             if room == 0 {
-                found.next = found.next.or(stretch.before);
-                break;
+                return Ok(Found { rows, next: stretch.before });
             }
             let more = self.look(db, &walk, stretch, room, &read).await?;
-            found.rows.extend(more.rows);
-            found.next = more.next;
+            rows.extend(more.rows);
+            if more.next.is_some() {
+                return Ok(Found { rows, next: more.next });
+            }
         }
-        Ok(found)
+        Ok(Found { rows, next: floor })
     }
 
-    /// Gives no `next` once the stretch has been looked through to its `from`.
+    /// Where to look below `before`, newest first, and the place below which that leaves all unseen.
+    async fn further(
+        &self,
+        db: &mut Db,
+        walk: &Walk<'_>,
+        before: u64,
+    ) -> Result<(Vec<Stretch>, Option<u64>)> {
+        let mut blocks =
+            plan_terms::candidates(db, self.workspace, self.filter, &words(self.filter), before).await?;
+        let mut floor = None;
+        if blocks.len() > MOST_BLOCKS {
+            floor = walk.floor(db, Some(before), LONGEST_STRETCH).await?;
+            blocks.retain(|block| Some((block + 1) * BLOCK) > floor);
+        }
+        if blocks.len() > MOST_BLOCKS {
+            return Ok((vec![Stretch { before: Some(before), from: floor, is_few_blocks: false }], floor));
+        }
+        let stretch = |neighbours: &[u64]| Stretch {
+            before: neighbours.last().map(|last| before.min((last + 1) * BLOCK)),
+            from: neighbours.first().map(|first| first * BLOCK).max(floor),
+            is_few_blocks: true,
+        };
+        Ok((blocks.chunk_by(|one, next| one + 1 == *next).rev().map(stretch).collect(), floor))
+    }
+
+    /// Gives a `next` only if the stretch has more than `limit` matches.
     async fn look<T>(
         &self,
         db: &mut Db,
-        Walk { from, order, more_columns }: &Walk<'_>,
-        stretch: Stretch,
+        walk: &Walk<'_>,
+        Stretch { before, from, is_few_blocks }: Stretch,
         limit: u32,
         read: impl Fn(&mut Row) -> Result<T>,
     ) -> Result<Found<T>> {
-        // A bound that is not needed is left out, since it can draw a planner to the wrong index.
-        let bounded = |select: Sql, comparison, bound: Option<u64>| match bound {
-            Some(bound) => select.then_all(["AND", order]).then(comparison, args![bound]),
-            None => select,
-        };
-        let start = |select: Sql| bounded(from(select), "< ?", stretch.before);
-        let newest_first = ["ORDER BY", order, "DESC"];
-        let mut floor = None;
-        if let Some(rows) = stretch.rows {
-            let select = start(sql("SELECT", args![]).then_all([order])).then_all(newest_first);
-            floor = select.then("LIMIT 1 OFFSET ?", args![rows]).first(db, |row| row.number()).await?;
-        }
-        let select = start(sql(COLUMNS, args![]).then_all([more_columns, ",", order]));
-        let select = bounded(select, ">= ?", floor.or(stretch.from));
-        let select = narrowed(self.scope.restrict(select), self.filter).then_all(newest_first);
-        let select = select.then("LIMIT ?", args![limit + 1]);
+        let Walk { order, number, more_columns, .. } = *walk;
+        let select = (walk.from)(sql(COLUMNS, args![]).then_all([more_columns, ",", order]));
+        let select = walk.bounded(walk.bounded(select, "< ?", before), ">= ?", from);
+        let all_of = from.zip(before).filter(|_| is_few_blocks && order == number).map(|(from, to)| from..to);
+        let among = Among { workspace: self.workspace, number, all_of };
+        let select = self.scope.restrict(narrowed(select, self.filter, among));
+        let select = select.then_all(["ORDER BY", order]).then("DESC LIMIT ?", args![limit + 1]);
         let mut rows = select.all(db, |row| Ok((read(row)?, row.number::<u64>()?))).await?;
-        let is_full = rows.len() > limit as usize;
+        let has_more = rows.len() > limit as usize;
         rows.truncate(limit as usize);
-        let next = if is_full { rows.last().map(|(_, place)| *place) } else { floor };
+        let next = rows.last().filter(|_| has_more).map(|(_, place)| *place);
         Ok(Found { rows: rows.into_iter().map(|(row, _)| row).collect(), next })
-    }
-}
-
-/// A person's inbox. The badge and the list share its conditions, so they cannot disagree.
-pub struct Desk<'a> {
-    pub workspace: &'a WorkspaceId,
-    pub person: &'a PersonId,
-    pub scope: Scope<'a>,
-    pub is_manager: bool,
-    pub now: Timestamp,
-}
-
-#[derive(Clone, Copy)]
-pub enum Tray {
-    /// Waits for the person's decision.
-    Waiting,
-    /// Is unconfirmed, or was approved and did not finish.
-    Attention,
-}
-
-impl Desk<'_> {
-    fn tray(&self, columns: &'static str, tray: Tray, filter: &PlanFilter) -> Sql {
-        let select = sql(columns, args![]).then("FROM plans p WHERE p.workspace = ?", args![self.workspace]);
-        let waiting = "AND p.state = ? AND p.wake_at > ?
-            AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.plan = p.id AND d.round = p.round AND d.person = ?)
-            AND ((p.needs_manager = 1 AND 1 = ?) OR EXISTS (SELECT 1 FROM reviewers v
-                WHERE v.workspace = p.workspace AND v.person = ? AND v.number = p.number AND v.decides = 1))";
-        let select = match tray {
-            Tray::Waiting => select.then(
-                waiting,
-                args![PlanState::AwaitingApproval, self.now, self.person, self.is_manager, self.person],
-            ),
-            Tray::Attention => self.scope.restrict(select).then_all(["AND p.needs_attention = 1"]),
-        };
-        narrowed(select, filter)
-    }
-
-    pub async fn count(&self, db: &mut Db, tray: Tray, filter: &PlanFilter) -> Result<u32> {
-        Ok(self.tray("SELECT COUNT(*)", tray, filter).first(db, |row| row.number()).await?.unwrap_or(0))
-    }
-
-    /// What waits comes most urgent first, and the rest newest first.
-    pub async fn list(&self, db: &mut Db, tray: Tray, filter: &PlanFilter, limit: u32) -> Result<Vec<Plan>> {
-        let order = match tray {
-            Tray::Waiting => "ORDER BY p.decide_by, p.number LIMIT ?",
-            Tray::Attention => "ORDER BY p.number DESC LIMIT ?",
-        };
-        self.tray(COLUMNS, tray, filter).then(order, args![limit]).all(db, plan).await
-    }
-
-    /// The waiting plan that is listed after `current`, or else the first.
-    pub async fn after(&self, db: &mut Db, current: &Plan, filter: &PlanFilter) -> Result<Option<Plan>> {
-        let order = "AND p.number <> ?
-            ORDER BY CASE WHEN (p.decide_by, p.number) > (?, ?) THEN 0 ELSE 1 END, p.decide_by, p.number LIMIT 1";
-        let place = args![current.number, current.decide_by().unwrap_or(self.now), current.number];
-        self.tray(COLUMNS, Tray::Waiting, filter).then(order, place).first(db, plan).await
     }
 }

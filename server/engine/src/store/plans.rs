@@ -8,7 +8,7 @@ use contract::{
 };
 
 use super::{
-    Db, Store, plan_terms,
+    Db, Store, plan_terms, plan_titles,
     presence::ServerId,
     sql::{Row, Sql, ToArg, args, insert, json, sql},
     workspaces,
@@ -53,7 +53,8 @@ impl Scope<'_> {
 }
 
 pub(super) const COLUMNS: &str =
-    "SELECT p.id, p.workspace, p.number, p.agent, p.created_at, p.state, p.digest, p.summary,
+    "SELECT p.id, p.workspace, p.number, p.agent, p.created_at, p.state, p.digest,
+    (SELECT t.summary FROM plan_titles t WHERE t.workspace = p.workspace AND t.number = p.number),
     p.progress, p.fingerprint, p.claimed_by";
 
 /// A plan without its manifest.
@@ -80,38 +81,42 @@ pub async fn create(
     wake_at: Option<Timestamp>,
     claim: Option<ServerId>,
 ) -> Result<()> {
-    let insert = "INSERT INTO plans (id, progress, round, needs_manager, wake_at, decide_by, state, needs_attention,
-            fingerprint, claimed_by, workspace, number, agent, created_at, digest, summary, leaves, searchable)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
-        ON CONFLICT (id) DO UPDATE SET digest = $15, summary = $16, leaves = $17, searchable = $18, progress = $2,
+    let insert =
+        "INSERT INTO plans (id, progress, round, needs_manager, wake_at, decide_by, state, needs_attention,
+            fingerprint, claimed_by, workspace, number, agent, created_at, digest, leaves)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+        ON CONFLICT (id) DO UPDATE SET digest = $15, leaves = $16, progress = $2,
             round = $3, needs_manager = $4, wake_at = $5, decide_by = $6, state = $7, needs_attention = $8,
             fingerprint = $9, claimed_by = $10";
-    let summary = &plan.summary;
     let mut values = changing(plan, wake_at, claim)?;
-    values.extend(args![plan.workspace, plan.number, plan.agent, plan.created_at, plan.digest]);
-    values.extend(args![json(summary)?, summary.leaves, searchable(plan)]);
+    values.extend(args![
+        plan.workspace,
+        plan.number,
+        plan.agent,
+        plan.created_at,
+        plan.digest,
+        plan.summary.leaves
+    ]);
     let is_new = workspaces::locked(db, &plan.workspace).is_some_and(|row| row.last_receipt < plan.number);
     let is_untouched = !db.transaction()?.plans.contains_key(&plan.id);
     if let Some(known) = db.note(&plan.id) {
         if is_new && is_untouched {
-            (known.decisions, known.vault) = (Some(Vec::new()), Some(Default::default()));
+            (known.decisions, known.vault, known.key) =
+                (Some(Vec::new()), Some(Default::default()), Some(None));
         }
         known.row = Some(Plan { claimed_by: claim, manifest: None, ..plan.clone() });
     }
     sql(insert, values).noted().queue(db).await?;
+    plan_titles::upsert(plan)?.noted().queue(db).await?;
     if let Some(sealed) = &plan.manifest {
         sql("INSERT INTO manifests (plan, body) VALUES ($1, $2)", args![plan.id, sealed.text()])
             .queue(db)
             .await?;
     }
     if !is_new {
-        plan_terms::forget(db, plan).await?;
+        plan_terms::forget(db, &plan.workspace, [plan.number]).await?;
     }
     save_reviewers(db, plan).await
-}
-
-pub(super) fn searchable(plan: &Plan) -> String {
-    format!("{} {} {} {}", plan.summary.title, plan.summary.consequence, plan.agent, plan.id).to_lowercase()
 }
 
 fn changing(

@@ -65,7 +65,7 @@ impl TryFrom<i64> for ServerId {
 impl Store {
     /// Appends the list of the servers that are present, in brackets.
     pub(super) fn present(&self, select: Sql) -> Sql {
-        match self.dialect {
+        match self.pool.dialect {
             Dialect::Sqlite => select.then("(?)", args![self.server]),
             Dialect::Postgres => select
                 .then_all(["(", HOLDERS])

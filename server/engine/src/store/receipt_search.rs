@@ -12,6 +12,8 @@ use crate::Result;
 
 /// How many candidates one search tests at most.
 pub const STRETCH: u32 = 10_000;
+/// Between its bounds, a period leaves out only the few receipts from after a clock had stepped back.
+const ROOM_FOR_LATE_ONES: u32 = 200;
 
 pub struct Search<'a> {
     pub workspace: &'a WorkspaceId,
@@ -119,10 +121,11 @@ impl Search<'_> {
         };
         let tests: Vec<Condition> = conditions(query).into_iter().skip(1).collect();
         let sees_all = matches!(self.plans, Scope::All);
-        let is_plain = tests.is_empty() && sees_all && query.from.or(query.to).is_none();
-        // Between the bounds, a time leaves out only the few receipts from after a clock had stepped back.
-        let stretch =
-            if tests.is_empty() && sees_all { limit + 1 + if is_plain { 0 } else { 200 } } else { STRETCH };
+        let (stretch, is_plain) = match query.from.or(query.to) {
+            _ if !tests.is_empty() || !sees_all => (STRETCH, false),
+            Some(_) => (limit + 1 + ROOM_FOR_LATE_ONES, false),
+            None => (limit + 1, true),
+        };
 
         let select = "SELECT r.number, r.body FROM receipts r WHERE r.workspace = $1 AND r.number IN (SELECT number FROM";
         let select = candidates(sql(select, args![workspace]), stretch).then(")", args![]);

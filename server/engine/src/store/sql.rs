@@ -13,6 +13,7 @@ use crate::{Error, Result};
 pub enum Arg {
     Text(Option<String>),
     Number(Option<i64>),
+    Bytes(Option<Vec<u8>>),
 }
 
 pub trait ToArg {
@@ -45,6 +46,7 @@ to_arg!(
     RecordId
 );
 to_arg!(Text, ToString::to_string, Role, PlanState, Choice, Event, Sensitivity);
+to_arg!(Bytes, Vec::clone, Vec<u8>);
 to_arg!(Number, |number: &i64| *number, i64);
 to_arg!(Number, |number: &Self| i64::from(*number), u32, bool);
 to_arg!(Number, |number: &u64| i64::try_from(*number).unwrap_or(i64::MAX), u64);
@@ -187,6 +189,7 @@ impl Sql {
         self.args.into_iter().fold(query, |query, arg| match arg {
             Arg::Text(text) => query.bind(text),
             Arg::Number(number) => query.bind(number),
+            Arg::Bytes(bytes) => query.bind(bytes),
         })
     }
 
@@ -230,19 +233,19 @@ fn push_placeholder(text: &mut String, number: usize) {
 }
 
 /// Many rows in few statements. `head` ends with `VALUES`.
-pub fn inserts(head: &'static str, rows: Vec<Vec<Arg>>, tail: &'static str) -> impl Iterator<Item = Sql> {
+pub fn inserts(head: Sql, rows: Vec<Vec<Arg>>, tail: &'static str) -> impl Iterator<Item = Sql> {
     // Small, because each distinct row count is one more prepared statement to cache.
     const ROWS_AT_ONCE: usize = 16;
     let mut rows = rows.into_iter();
     std::iter::from_fn(move || {
-        let start = sql(head, Vec::new()).then_list(rows.next()?);
+        let start = head.clone().then_list(rows.next()?);
         let more = rows.by_ref().take(ROWS_AT_ONCE - 1);
         Some(more.fold(start, |sql, row| sql.then_all([","]).then_list(row)).then_all([tail]))
     })
 }
 
 pub async fn insert(db: &mut Db, head: &'static str, rows: Vec<Vec<Arg>>, tail: &'static str) -> Result<()> {
-    for statement in inserts(head, rows, tail) {
+    for statement in inserts(sql(head, Vec::new()), rows, tail) {
         statement.queue(db).await?;
     }
     Ok(())
@@ -284,6 +287,14 @@ impl<'a> Row<'a> {
 
     pub fn number<T: TryFrom<i64>>(&mut self) -> Result<T> {
         self.maybe_number()?.ok_or(MALFORMED)
+    }
+
+    pub fn flag(&mut self) -> Result<bool> {
+        Ok(self.number::<i64>()? == 1)
+    }
+
+    pub fn bytes(&mut self) -> Result<&'a [u8]> {
+        self.take()?.ok_or(MALFORMED)
     }
 
     pub fn maybe_time(&mut self) -> Result<Option<Timestamp>> {

@@ -59,6 +59,7 @@ fn the_two_sets_of_migrations_agree() {
                 .next()
                 .unwrap()
                 .replace(" WITHOUT ROWID", "")
+                .replace(" BYTEA", " BLOB")
         };
         migrator
             .iter()
@@ -164,4 +165,14 @@ async fn a_queued_write_that_fails_takes_only_its_own_job_with_it() {
     let kept: Vec<bool> = join_all((0..9).map(job)).await.iter().map(Result::is_ok).collect();
     assert_eq!(kept, [true, false, false].repeat(3));
     assert_eq!(numbers(&engine, &workspace).await, [1, 2, 3]);
+}
+
+#[tokio::test]
+async fn a_commit_that_waits_for_company_goes_alone_if_none_comes() {
+    let database = Throwaway::new().await;
+    let (engine, _) = database.engine(Clock::system()).await;
+    let mut tx = engine.store.write().await.unwrap();
+    workspaces::create(&mut tx, &"late".parse().unwrap(), "").await.unwrap();
+    tx.hand_in(writer::Haste::Soon).await.unwrap();
+    assert_eq!(engine.workspaces().await.unwrap().len(), 2);
 }

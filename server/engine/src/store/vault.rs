@@ -7,7 +7,8 @@ use contract::{
 
 use super::{
     Db, mentions,
-    sql::{Arg, Row, Sql, ToArg, args, inserts, json, sql},
+    sql::{Arg, Row, Sql, ToArg, args, inserts, sql},
+    vault_keys::{self, Key},
 };
 use crate::{Error, Result};
 
@@ -32,32 +33,40 @@ impl ToArg for Holder<'_> {
     }
 }
 
-impl Holder<'_> {
+impl<'a> Holder<'a> {
+    /// Only plans are remembered.
+    pub(super) fn plan(self) -> Option<&'a PlanId> {
+        if let Self::Plan(plan) = self { Some(plan) } else { None }
+    }
+
     fn recall(self, db: &Db, pick: impl FnOnce(&Vault) -> Vault) -> Option<Vault> {
-        let Self::Plan(plan) = self else { return None };
-        db.recall(plan, |known| known.vault.as_ref().map(|(vault, _)| pick(vault)))
+        db.recall(self.plan()?, |known| known.vault.as_ref().map(|(vault, _)| pick(vault)))
     }
 }
 
 pub async fn save(db: &mut Db, holder: Holder<'_>, vault: &Vault) -> Result<()> {
-    let mut bytes = 0;
+    if vault.entries().next().is_none() {
+        return Ok(());
+    }
+    let (key, mut bytes) = (vault_keys::get_or_make(db, holder).await?, 0);
     let row = |(slot, entry): (&Slot, &Entry)| {
-        let value = json(&entry.value)?;
-        bytes += value.len();
-        Ok(args![holder, slot.as_str(), entry.sensitivity, hex::encode(entry.salt), value])
+        let mut salted = entry.salt.to_vec();
+        serde_json::to_writer(&mut salted, &entry.value)?;
+        bytes += salted.len();
+        Ok(args![holder, slot.as_str(), entry.sensitivity, key.encrypt(slot, salted)?])
     };
     let rows = vault.entries().map(row).collect::<Result<_>>()?;
-    if let Holder::Plan(plan) = holder
-        && let Some(known) = db.note(plan)
-    {
+    if let Some(known) = holder.plan().and_then(|plan| db.note(plan)) {
         known.vault.take_if(|(_, earlier)| *earlier + bytes > MOST_REMEMBERED_BYTES);
         if let Some((known, earlier)) = &mut known.vault {
             known.extend(vault.entries().map(|(slot, entry)| (slot.clone(), entry.clone())));
             *earlier += bytes;
         }
     }
-    let replace = "ON CONFLICT (plan, slot) DO UPDATE SET sensitivity = excluded.sensitivity, salt = excluded.salt, value = excluded.value";
-    for insert in inserts("INSERT INTO vault (plan, slot, sensitivity, salt, value) VALUES", rows, replace) {
+    let replace =
+        "ON CONFLICT (holder, slot) DO UPDATE SET sensitivity = excluded.sensitivity, value = excluded.value";
+    let head = sql("INSERT INTO vault (holder, slot, sensitivity, value) VALUES", args![]);
+    for insert in inserts(head, rows, replace) {
         insert.noted().queue(db).await?;
     }
     mentions::add(db, holder, vault).await
@@ -65,20 +74,23 @@ pub async fn save(db: &mut Db, holder: Holder<'_>, vault: &Vault) -> Result<()> 
 
 /// Leaves a holder with these values and no others.
 pub async fn replace(db: &mut Db, holder: Holder<'_>, vault: &Vault) -> Result<()> {
-    sql("DELETE FROM vault WHERE plan = $1", args![holder]).run(db).await?;
+    sql("DELETE FROM vault WHERE holder = $1", args![holder]).queue(db).await?;
+    vault_keys::forget(db, holder).await?;
     mentions::clear(db, holder).await?;
     save(db, holder, vault).await
 }
 
 fn select(holder: Holder) -> Sql {
-    sql("SELECT slot, sensitivity, salt, value FROM vault WHERE plan = $1", args![holder])
+    let select = "SELECT slot, sensitivity, (SELECT secret FROM vault_keys WHERE holder = $1), value
+        FROM vault WHERE holder = $1";
+    sql(select, args![holder])
 }
 
 fn entry(row: &mut Row) -> Result<(Slot, Entry)> {
-    let (slot, sensitivity, mut salt) = (Slot::from_stored(row.text()?), row.text()?, [0; 16]);
-    hex::decode_to_slice(row.text::<String>()?, &mut salt)
-        .map_err(|_| Error::Internal("a stored salt is malformed"))?;
-    Ok((slot, Entry { sensitivity, salt, value: row.json()? }))
+    let (slot, sensitivity) = (Slot::from_stored(row.text()?), row.text()?);
+    let salted = Key::read(row)?.decrypt(&slot, row.bytes()?)?;
+    let (salt, value) = salted.split_first_chunk().ok_or(Error::Internal("a stored value has no salt"))?;
+    Ok((slot, Entry { sensitivity, salt: *salt, value: serde_json::from_slice(value)? }))
 }
 
 pub async fn load(db: &mut Db, plan: &PlanId) -> Result<Vault> {
@@ -115,8 +127,8 @@ pub async fn clear(db: &mut Db, plan: &PlanId) -> Result<()> {
 }
 
 pub async fn clear_drafted(db: &mut Db, plan: &PlanId) -> Result<()> {
-    sql("DELETE FROM vault WHERE plan = $1 AND slot LIKE '%/draft'", args![plan]).run(db).await?;
-    // So that the index of addresses forgets them too.
+    sql("DELETE FROM vault WHERE holder = $1 AND slot LIKE '%/draft'", args![plan]).queue(db).await?;
+    // So that their key goes, and the index of addresses forgets them.
     let rest = load(db, plan).await?;
     replace(db, Holder::Plan(plan), &rest).await
 }

@@ -96,7 +96,8 @@ pub async fn is_halted(db: &mut Db, id: &WorkspaceId) -> Result<bool> {
 
 pub(super) async fn lock(db: &mut Db, id: &WorkspaceId) -> Result<()> {
     if locked(db, id).is_none() {
-        let row = select_one(db, id, if db.dialect == Dialect::Postgres { "FOR UPDATE" } else { "" }).await?;
+        let row =
+            select_one(db, id, if db.pool.dialect == Dialect::Postgres { "FOR UPDATE" } else { "" }).await?;
         db.transaction()?.locked.extend(row.map(|row| (id.clone(), row)));
     }
     db.transaction()?.locked_in = Some(db.memory.era());

@@ -3,16 +3,22 @@
 use std::{
     ops::{Deref, DerefMut},
     sync::Arc,
+    time::Duration,
 };
 
 use contract::ids::WorkspaceId;
-use tokio::sync::{Mutex, MutexGuard, OwnedMutexGuard, mpsc, oneshot};
+use tokio::{
+    sync::{Mutex, MutexGuard, OwnedMutexGuard, mpsc, oneshot},
+    time::{Instant, timeout_at},
+};
 
 use super::{Db, Dialect, batch::Batch, workspaces};
 use crate::{Error, Result};
 
 /// PostgreSQL slows down for everybody once a transaction has more savepoints.
 const MAX_BATCH: usize = 64;
+/// Long enough for a look at a target that is near.
+const LONGEST_WAIT_FOR_COMPANY: Duration = Duration::from_millis(3);
 const FAILED: Error = Error::Internal("the database could not commit");
 
 struct Request {
@@ -24,6 +30,13 @@ struct Request {
 /// Told when the job is durable, or why it alone failed. Dropped if the batch fails.
 type Durable = oneshot::Sender<Result<()>>;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Haste {
+    Now,
+    /// Another job is about to follow, so the commit waits a moment to be shared with it.
+    Soon,
+}
+
 #[derive(Clone)]
 pub struct Writer {
     requests: mpsc::UnboundedSender<Request>,
@@ -34,7 +47,7 @@ pub struct Writer {
 /// One job's transaction. Do no network I/O while holding one. If it is dropped, its changes are rolled back.
 pub struct Tx {
     db: OwnedMutexGuard<Db>,
-    keep: oneshot::Sender<Durable>,
+    keep: oneshot::Sender<(Durable, Haste)>,
 }
 
 impl Writer {
@@ -68,10 +81,15 @@ impl Writer {
 impl Tx {
     /// Returns once the changes are on disk.
     pub async fn commit(self) -> Result<()> {
+        self.hand_in(Haste::Now).await
+    }
+
+    /// Ends the job at once, so that later jobs see its changes. What it returns is ready once they are on disk.
+    pub fn hand_in(self, haste: Haste) -> impl Future<Output = Result<()>> + use<> {
         let (durable, told) = oneshot::channel();
         drop(self.db);
-        self.keep.send(durable).map_err(|_| FAILED)?;
-        told.await.map_err(|_| FAILED)?
+        drop(self.keep.send((durable, haste)));
+        async { told.await.map_err(|_| FAILED)? }
     }
 }
 
@@ -91,7 +109,7 @@ impl DerefMut for Tx {
 async fn next_request(db: &Mutex<Db>, queue: &mut mpsc::UnboundedReceiver<Request>) -> Option<Request> {
     let mut db = db.lock().await;
     // SQLite's one writer keeps its connection, whose cache is warm. PostgreSQL's are shared among workspaces.
-    if db.dialect == Dialect::Sqlite
+    if db.pool.dialect == Dialect::Sqlite
         && let Ok(Some(request)) = db.pool.all.close_event().do_until(queue.recv()).await
     {
         return Some(request);
@@ -112,7 +130,7 @@ async fn run_batch(
         // If the database is away, those who have waited meanwhile are refused too.
         None => db.pool.all.acquire().await.inspect_err(|_| while queue.try_recv().is_ok() {})?,
     };
-    db.batch = Some(Box::new(Batch::new(connection, db.dialect)));
+    db.batch = Some(Box::new(Batch::new(connection, db.pool.dialect)));
     drop(db);
     let outcome = take_turns(shared, first, queue).await;
     let mut db = shared.lock().await;
@@ -138,15 +156,21 @@ async fn take_turns(
     queue: &mut mpsc::UnboundedReceiver<Request>,
 ) -> Result<Vec<Durable>> {
     let mut db = shared.clone().lock_owned().await;
-    let begin = match db.dialect {
+    let begin = match db.pool.dialect {
         Dialect::Sqlite => "BEGIN IMMEDIATE; SAVEPOINT job",
         // Transactions find their rows by key, so one plan fits all values.
         Dialect::Postgres => "BEGIN; SET LOCAL plan_cache_mode = auto; SAVEPOINT job",
     };
     db.transaction()?.control(begin).await?;
     let (mut waiting, mut first) = (Vec::new(), Some(first));
+    // Until any job is in haste.
+    let mut open_until = Some(Instant::now() + LONGEST_WAIT_FOR_COMPANY);
     for _ in 0..MAX_BATCH {
-        let Some(Request { workspace, turn }) = first.take().or_else(|| queue.try_recv().ok()) else { break };
+        let next = match (first.take(), open_until) {
+            (None, Some(until)) => timeout_at(until, queue.recv()).await.unwrap_or(None),
+            (first, _) => first.or_else(|| queue.try_recv().ok()),
+        };
+        let Some(Request { workspace, turn }) = next else { break };
         let batch = db.transaction()?;
         (batch.locked_in, batch.has_written) = (None, false);
         if let Some(workspace) = &workspace {
@@ -157,9 +181,10 @@ async fn take_turns(
         drop(turn.send(Tx { db, keep }));
         let kept = kept.await;
         db = shared.clone().lock_owned().await;
-        if let Ok(durable) = kept {
+        if let Ok((durable, haste)) = kept {
+            open_until.take_if(|_| haste == Haste::Now);
             // A job that is alone has nobody to spare if it fails, so its writes go with the commit.
-            if waiting.is_empty() && queue.is_empty() {
+            if waiting.is_empty() && queue.is_empty() && open_until.is_none() {
                 return send(&mut db, "RELEASE job; COMMIT").await.map(|()| vec![durable]);
             }
             match send(&mut db, "RELEASE job; SAVEPOINT job").await {

@@ -11,7 +11,8 @@ use crate::{
     plan::{Flight, Plan},
     store::{
         Db, agents,
-        plan_lists::{Desk, Listing, Tray},
+        inbox::{Desk, Tray},
+        plan_lists::Listing,
     },
 };
 

@@ -1,8 +1,8 @@
 //! A workspace's newest receipts, read and written out once for all of its open streams.
 
 use std::{
-    collections::{HashMap, VecDeque},
-    sync::{Arc, Mutex, Weak},
+    collections::{HashMap, HashSet, VecDeque},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -13,7 +13,7 @@ use contract::{
 use tokio::sync::watch;
 
 use crate::{
-    Engine, Result, lock,
+    Engine, Error, Result,
     plan::Plan,
     signals::Topic,
     store::{
@@ -21,6 +21,7 @@ use crate::{
         receipts::{self, Range, Selection},
         sessions, workspaces,
     },
+    weak_map::WeakMap,
 };
 
 const MOST_KEPT: u32 = 256;
@@ -54,8 +55,7 @@ pub struct Access {
     last_without_plan: u64,
 }
 
-#[derive(Default)]
-pub struct Tails(Mutex<HashMap<WorkspaceId, Weak<Tail>>>);
+pub type Tails = WeakMap<WorkspaceId, Tail>;
 
 pub struct Tail {
     workspace: WorkspaceId,
@@ -73,8 +73,7 @@ struct Newest {
 
 impl Engine {
     pub(super) fn tail(&self, workspace: &WorkspaceId) -> Arc<Tail> {
-        let mut tails = lock(&self.tails.0);
-        tails.get(workspace).and_then(Weak::upgrade).unwrap_or_else(|| {
+        self.tails.get_or_make(workspace, || {
             let signal = self.signals.listen(Topic::Workspace(workspace.clone()));
             let newest = Newest {
                 entries: VecDeque::new(),
@@ -83,9 +82,7 @@ impl Engine {
                 read_at: None,
                 signal,
             };
-            let tail = Arc::new(Tail { workspace: workspace.clone(), newest: newest.into() });
-            tails.insert(workspace.clone(), Arc::downgrade(&tail));
-            tail
+            Tail { workspace: workspace.clone(), newest: newest.into() }
         })
     }
 
@@ -128,16 +125,13 @@ impl Tail {
         let all = Selection::Workspace { id, plans: Scope::All, and_its_own: true };
         let (after, before) = (Some(newest.last), Some(last + 1));
         let range = Range { after, before, newest_first: false, limit: MOST_KEPT, events: &[] };
-        let mut known = HashMap::new();
-        for receipt in receipts::list(&mut db, all, range).await? {
-            let plan = match &receipt.about.plan {
-                Some(plan) if !known.contains_key(plan) => {
-                    let row = plans::get(&mut db, id, plan).await?;
-                    let row = row.ok_or(crate::Error::Internal("a receipt's plan is missing"))?;
-                    Some(known.entry(plan.clone()).or_insert(Arc::new(row)).clone())
-                }
-                plan => plan.as_ref().and_then(|plan| known.get(plan).cloned()),
-            };
+        let (added, mut known) = (receipts::list(&mut db, all, range).await?, HashMap::new());
+        for plan in added.iter().filter_map(|receipt| receipt.about.plan.clone()).collect::<HashSet<_>>() {
+            let row = plans::get(&mut db, id, &plan).await?;
+            known.insert(plan, Arc::new(row.ok_or(Error::Internal("a receipt's plan is missing"))?));
+        }
+        for receipt in added {
+            let plan = receipt.about.plan.as_ref().and_then(|plan| known.get(plan)).cloned();
             let entry = Entry { event: receipt.event, plan, bulletin: engine.bulletin(receipt)? };
             if newest.entries.len() == MOST_KEPT as usize {
                 newest.entries.pop_front();

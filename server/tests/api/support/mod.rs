@@ -3,12 +3,14 @@ mod client;
 mod findings;
 mod plans;
 pub mod process;
+mod remains;
 mod world;
 
 pub use audit::*;
 pub use client::{Client, Reply, status_of};
 pub use findings::*;
 pub use plans::*;
+pub use remains::Remains;
 pub use serde_json::{Value, json};
 pub use world::*;
 
