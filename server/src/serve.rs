@@ -13,7 +13,6 @@ use tokio_util::sync::CancellationToken;
 use tower_http::compression::CompressionLayer;
 use url::Url;
 
-pub use crate::body::MAX_BODY_BYTES;
 use crate::{
     api, assets, auth, config::Config, connections::Door, demo::Demo, guard, mcp, pages, state::AppState,
     telemetry,

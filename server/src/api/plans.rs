@@ -84,12 +84,7 @@ pub async fn status(
 ) -> Answer<Json<PlanStatus>> {
     let wait = Duration::try_from_secs_f64(wait)
         .map_err(|_| Code::InvalidValue.because("`wait` is not a number of seconds.", "Use 0 to 60."))?;
-    let status = call.engine.wait_for(&call.caller, &plan, wait).await?;
-    if !wait.is_zero() {
-        // The caller may have lost their place meanwhile.
-        call.renewed().await?;
-    }
-    Ok(Json(status))
+    Ok(Json(call.engine.wait_for(&call.caller, &plan, wait, call.renewed()).await?))
 }
 
 pub async fn manifest(call: Call, OfPlan(plan): OfPlan) -> Answer<Response> {

@@ -133,7 +133,10 @@ impl Demo {
                 if is_crm_failing && plan.steps.iter().any(|step| step.status == StepStatus::Checking) {
                     self.lag.pass(Span::minutes(5));
                 }
-                plan = self.engine.wait_for(&agent, &plan.id, Duration::from_millis(20)).await?;
+                plan = self
+                    .engine
+                    .wait_for(&agent, &plan.id, Duration::from_millis(20), self.agent(&scene.agent))
+                    .await?;
             }
             let Some(cue) = cue else { break };
             // In the past people take their time. In the present, no time can be made to pass.

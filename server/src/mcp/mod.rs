@@ -15,7 +15,7 @@ use std::sync::Arc;
 use axum::{
     Json, Router,
     body::Body,
-    extract::{FromRequest, Request},
+    extract::Request,
     http::{StatusCode, header},
     response::{IntoResponse, Response},
     routing::any,
@@ -37,9 +37,9 @@ use serde_json::{Value, json};
 use crate::{
     api::{
         ApiError,
-        extract::{RawBody, Traced, agent_of, token_in},
+        extract::{Traced, agent_of, token_in},
     },
-    serve::MAX_BODY_BYTES,
+    body::{self, MAX_BODY_BYTES},
     state::AppState,
 };
 
@@ -77,7 +77,7 @@ async fn answer(engine: Engine, service: Service, request: Request) -> Result<Re
     let caller = agent_of(&engine, &parts.headers).await?;
     let token = token_in(&parts.headers)?.to_owned();
     parts.headers.remove(header::AUTHORIZATION);
-    let RawBody(bytes, _) = <RawBody>::from_request(Request::from_parts(parts.clone(), body), &()).await?;
+    let bytes = body::json(Request::from_parts(parts.clone(), body)).await?;
     let fault = json::parse(&bytes, LargeNumbers::Refuse)
         .err()
         .filter(|_| !parts.method.is_safe() && !bytes.is_empty());

@@ -9,8 +9,10 @@ use contract::{
     vocabulary::{Recovery, StepStatus},
 };
 use engine::{Caller, Engine, Error};
-use rmcp::model::{Tool, ToolAnnotations};
+use rmcp::model::Tool;
 use serde_json::{Value, json};
+
+use super::own_tool::Reach;
 
 /// What the common model APIs accept is narrower than what MCP does: no dots, and this many characters.
 const LONGEST_NAME: usize = 64;
@@ -58,12 +60,8 @@ fn description(offer: &Offer) -> String {
 
 pub fn tool(offer: Offer) -> Tool {
     // Staging destroys nothing and reaches nobody, whatever the effect will do once approved.
-    let hints = ToolAnnotations::new()
-        .read_only(!offer.is_effect)
-        .destructive(false)
-        .idempotent(true)
-        .open_world(false);
-    Tool::new(tool_name(&offer.name), description(&offer), offer.input).with_annotations(hints)
+    let reach = if offer.is_effect { Reach::Adds } else { Reach::Reads };
+    Tool::new(tool_name(&offer.name), description(&offer), offer.input).with_annotations(reach.hints())
 }
 
 pub async fn call(

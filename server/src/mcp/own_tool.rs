@@ -1,19 +1,62 @@
 //! The tools that are Countersign's own, as against the operations of connected systems.
 
-use rmcp::model::Tool;
+use contract::json::Object;
+use engine::{Caller, Engine, RequestContext, Result};
+use futures_util::future::BoxFuture;
+use rmcp::model::{Tool, ToolAnnotations};
+use serde_json::Value;
 
-pub trait OwnTool: Copy + 'static {
-    const ALL: &[Self];
+/// One call of a tool.
+pub struct Call {
+    pub engine: Engine,
+    pub caller: Caller,
+    pub token: String,
+    pub arguments: Value,
+    pub sent_with: RequestContext,
+}
 
-    fn name(self) -> &'static str;
+/// What a call does, from which a client decides whether to ask its user first.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Reads,
+    /// It adds to what Countersign holds.
+    Adds,
+    EndsAPlan,
+    ChangesASystem,
+}
 
-    fn definition(self) -> Tool;
+impl Reach {
+    pub fn hints(self) -> ToolAnnotations {
+        ToolAnnotations::new()
+            .read_only(self == Self::Reads)
+            .destructive(matches!(self, Self::EndsAPlan | Self::ChangesASystem))
+            .idempotent(true)
+            .open_world(self == Self::ChangesASystem)
+    }
+}
 
-    fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|tool| tool.name() == name)
+type Handler = Box<dyn Fn(Call) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
+
+pub struct OwnTool {
+    pub definition: Tool,
+    handler: Handler,
+}
+
+impl OwnTool {
+    pub fn new<Work: Future<Output = Result<Value>> + Send + 'static>(
+        name: &'static str,
+        handler: fn(Call) -> Work,
+        schema: Object,
+        reach: Reach,
+        description: &'static str,
+    ) -> Self {
+        Self {
+            definition: Tool::new(name, description, schema).with_annotations(reach.hints()),
+            handler: Box::new(move |call| Box::pin(handler(call))),
+        }
     }
 
-    fn definitions() -> impl Iterator<Item = Tool> {
-        Self::ALL.iter().map(|tool| tool.definition())
+    pub async fn call(&self, call: Call) -> Result<Value> {
+        (self.handler)(call).await
     }
 }

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use contract::{
+    digest::Digest,
     ids::{FindingId, PlanId, StepId},
+    json::Object,
     problem::{Code, Problem, read_fields},
     proposal::ProposalDocument,
     vocabulary::{Driver, PlanState},
 };
-use engine::{AttemptRequest, Caller, Engine, PlanQuery, RequestContext, Selection};
-use rmcp::model::{Tool, ToolAnnotations};
+use engine::{AttemptRequest, PlanQuery, Result, Selection};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -17,7 +18,7 @@ use serde_json::{Value, json};
 use super::{
     about::{About, split},
     operations::operation_of,
-    own_tool::OwnTool,
+    own_tool::{Call, OwnTool, Reach},
     paging::{USUAL_PAGE, cursor},
     replies,
     schema::schema_of,
@@ -25,17 +26,6 @@ use super::{
 
 /// Well within the 60 seconds after which most clients give up.
 const LONGEST_WAIT: f64 = 25.0;
-
-#[derive(Clone, Copy)]
-pub enum PlanTool {
-    Submit,
-    Get,
-    List,
-    Revise,
-    Cancel,
-    Attempt,
-    Propose,
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -93,116 +83,68 @@ fn with_plan<T: DeserializeOwned>(arguments: Value) -> Result<(PlanId, T), Probl
     split(arguments, "plan").map(|(OfPlan { plan }, rest)| (plan, rest))
 }
 
-impl OwnTool for PlanTool {
-    const ALL: &[Self] =
-        &[Self::Submit, Self::Get, Self::List, Self::Revise, Self::Cancel, Self::Attempt, Self::Propose];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Submit => "submit_plan",
-            Self::Get => "get_plan",
-            Self::List => "list_plans",
-            Self::Revise => "revise_plan",
-            Self::Cancel => "cancel_plan",
-            Self::Attempt => "attempt_step",
-            Self::Propose => "propose_plan",
-        }
-    }
-
-    fn definition(self) -> Tool {
-        let (description, schema) = match self {
-            Self::Submit => (
-                "Ask a person to approve what you staged. Call it once, when all of the task's changes are staged. \
-                 Answers at once with a `review_url` to give the user.",
-                schema_of::<Submit>(),
-            ),
-            Self::Get => (
-                "See whether a plan was approved and what has happened, with the confirmed results. \
-                 People can take hours: wait once or twice, then leave it to the user.",
-                schema_of::<WithPlan<Get>>(),
-            ),
-            Self::List => ("List your plans, newest first.", schema_of::<List>()),
-            Self::Revise => (
-                "Replace a plan of which nothing has happened yet, such as a rejected or forbidden one. Stage the \
-                 corrected calls first, then name ALL the steps of the new plan, old and new. It needs a new approval.",
-                schema_of::<WithPlan<Submit>>(),
-            ),
-            Self::Cancel => (
-                "Stop one of your plans. What has already happened stays; nothing further does.",
-                schema_of::<WithPlan<Cancel>>(),
-            ),
-            Self::Attempt => (
-                "Carry out one effect of an approved plan that you submitted with `driver` set to `agent`. `call` is \
-                 the tool's name and `input` its arguments, exactly as staged: anything else stops the plan.",
-                schema_of::<WithPlan<AttemptRequest>>(),
-            ),
-            Self::Propose => {
-                let mut schema = schema_of::<ProposalDocument>();
-                schema
-                    .get_mut("properties")
-                    .and_then(Value::as_object_mut)
-                    .map(|all| all.shift_remove("draft"));
-                schema.insert("required".to_owned(), json!(["purpose", "steps"]));
-                let description = "Rarely needed: submit a whole plan at once, where it has waits or inferences. \
-                     Otherwise call the other tools, then submit_plan.";
-                (description, schema)
-            }
-        };
-        let hints = ToolAnnotations::new()
-            .read_only(matches!(self, Self::Get | Self::List))
-            .destructive(matches!(self, Self::Attempt | Self::Cancel | Self::Revise))
-            .idempotent(true)
-            .open_world(matches!(self, Self::Attempt));
-        Tool::new(self.name(), description, schema).with_annotations(hints)
-    }
+pub fn all() -> Vec<OwnTool> {
+    vec![
+        OwnTool::new(
+            "submit_plan",
+            submit,
+            schema_of::<Submit>(),
+            Reach::Adds,
+            "Ask a person to approve what you staged. Call it once, when all of the task's changes are staged. \
+             Answers at once with a `review_url` to give the user.",
+        ),
+        OwnTool::new(
+            "get_plan",
+            get,
+            schema_of::<WithPlan<Get>>(),
+            Reach::Reads,
+            "See whether a plan was approved and what has happened, with the confirmed results. \
+             People can take hours: wait once or twice, then leave it to the user.",
+        ),
+        OwnTool::new("list_plans", list, schema_of::<List>(), Reach::Reads, "List your plans, newest first."),
+        OwnTool::new(
+            "revise_plan",
+            revise,
+            schema_of::<WithPlan<Submit>>(),
+            Reach::EndsAPlan,
+            "Replace a plan of which nothing has happened yet, such as a rejected or forbidden one. Stage the \
+             corrected calls first, then name ALL the steps of the new plan, old and new. It needs a new approval.",
+        ),
+        OwnTool::new(
+            "cancel_plan",
+            cancel,
+            schema_of::<WithPlan<Cancel>>(),
+            Reach::EndsAPlan,
+            "Stop one of your plans. What has already happened stays; nothing further does.",
+        ),
+        OwnTool::new(
+            "attempt_step",
+            attempt,
+            schema_of::<WithPlan<AttemptRequest>>(),
+            Reach::ChangesASystem,
+            "Carry out one effect of an approved plan that you submitted with `driver` set to `agent`. `call` is \
+             the tool's name and `input` its arguments, exactly as staged: anything else stops the plan.",
+        ),
+        OwnTool::new(
+            "propose_plan",
+            propose,
+            proposal_schema(),
+            Reach::Adds,
+            "Rarely needed: submit a whole plan at once, where it has waits or inferences. \
+             Otherwise call the other tools, then submit_plan.",
+        ),
+    ]
 }
 
-impl PlanTool {
-    pub async fn call(
-        self,
-        engine: &Engine,
-        caller: &Caller,
-        arguments: Value,
-        sent_with: RequestContext,
-    ) -> engine::Result<Value> {
-        Ok(match self {
-            Self::Submit => {
-                let selection = selection(&arguments, None)?;
-                replies::proposed(engine.submit_selection(caller, &selection, sent_with).await?)
-            }
-            Self::Revise => {
-                let (plan, rest) = with_plan(arguments)?;
-                let selection = selection(&rest, Some(plan))?;
-                replies::proposed(engine.submit_selection(caller, &selection, sent_with).await?)
-            }
-            Self::Propose => replies::proposed(propose(engine, caller, arguments, sent_with).await?),
-            Self::Get => {
-                let (plan, Get { wait_seconds }) = with_plan(arguments)?;
-                let wait = Duration::from_secs_f64(wait_seconds.unwrap_or(0.0).clamp(0.0, LONGEST_WAIT));
-                replies::plan(&engine.wait_for(caller, &plan, wait).await?, "")
-            }
-            Self::List => {
-                let List { state, after, limit } = read_fields(&arguments, "")?;
-                let after = cursor(after)?;
-                let query =
-                    PlanQuery { state, after, limit: limit.or(Some(USUAL_PAGE)), ..PlanQuery::default() };
-                let mut page = engine.plans(caller, &query).await?;
-                // A draft is no plan yet, and no tool here takes one.
-                page.items.retain(|plan| plan.digest.is_some());
-                json!(page)
-            }
-            Self::Cancel => {
-                let (plan, Cancel { reason }) = with_plan(arguments)?;
-                let stopped = engine.stop_plan(caller, &plan, &reason).await?;
-                replies::plan(&stopped.ok_or_else(|| Problem::no_such("plan"))?, "")
-            }
-            Self::Attempt => {
-                let (plan, mut request) = with_plan::<AttemptRequest>(arguments)?;
-                request.call = operation_of(engine, caller, request.call);
-                json!(engine.attempt(caller, &plan, request).await?)
-            }
-        })
-    }
+async fn submit(Call { engine, caller, arguments, sent_with, .. }: Call) -> Result<Value> {
+    let selection = selection(&arguments, None)?;
+    Ok(replies::proposed(engine.submit_selection(&caller, &selection, sent_with).await?))
+}
+
+async fn revise(Call { engine, caller, arguments, sent_with, .. }: Call) -> Result<Value> {
+    let (plan, rest) = with_plan(arguments)?;
+    let selection = selection(&rest, Some(plan))?;
+    Ok(replies::proposed(engine.submit_selection(&caller, &selection, sent_with).await?))
 }
 
 fn selection(arguments: &Value, revises: Option<PlanId>) -> Result<Selection, Problem> {
@@ -214,12 +156,43 @@ fn selection(arguments: &Value, revises: Option<PlanId>) -> Result<Selection, Pr
     Ok(Selection { purpose, effects, reads, findings, story, driver, revises })
 }
 
-async fn propose(
-    engine: &Engine,
-    caller: &Caller,
-    mut proposal: Value,
-    mut sent_with: RequestContext,
-) -> engine::Result<engine::Proposed> {
+async fn get(Call { engine, caller, token, arguments, .. }: Call) -> Result<Value> {
+    let (plan, Get { wait_seconds }) = with_plan(arguments)?;
+    let wait = Duration::from_secs_f64(wait_seconds.unwrap_or(0.0).clamp(0.0, LONGEST_WAIT));
+    Ok(replies::plan(&engine.wait_for(&caller, &plan, wait, engine.holder_of(&token)).await?, ""))
+}
+
+async fn list(Call { engine, caller, arguments, .. }: Call) -> Result<Value> {
+    let List { state, after, limit } = read_fields(&arguments, "")?;
+    let query =
+        PlanQuery { state, after: cursor(after)?, limit: limit.or(Some(USUAL_PAGE)), ..PlanQuery::default() };
+    let mut page = engine.plans(&caller, &query).await?;
+    // A draft is no plan yet, and no tool here takes one.
+    page.items.retain(|plan| plan.digest.is_some());
+    Ok(json!(page))
+}
+
+async fn cancel(Call { engine, caller, arguments, .. }: Call) -> Result<Value> {
+    let (plan, Cancel { reason }) = with_plan(arguments)?;
+    let stopped = engine.stop_plan(&caller, &plan, &reason).await?;
+    Ok(replies::plan(&stopped.ok_or_else(|| Problem::no_such("plan"))?, ""))
+}
+
+async fn attempt(Call { engine, caller, arguments, .. }: Call) -> Result<Value> {
+    let (plan, mut request) = with_plan::<AttemptRequest>(arguments)?;
+    request.call = operation_of(&engine, &caller, request.call);
+    Ok(json!(engine.attempt(&caller, &plan, request).await?))
+}
+
+/// A proposal that cannot be a draft.
+fn proposal_schema() -> Object {
+    let mut schema = schema_of::<ProposalDocument>();
+    schema.get_mut("properties").and_then(Value::as_object_mut).map(|all| all.shift_remove("draft"));
+    schema.insert("required".to_owned(), json!(["purpose", "steps"]));
+    schema
+}
+
+async fn propose(Call { engine, caller, arguments: mut proposal, mut sent_with, .. }: Call) -> Result<Value> {
     if proposal.get("draft").is_some() {
         return Err(Code::UnknownField
             .because("There is no field `draft`.", "Remove it.")
@@ -229,10 +202,10 @@ async fn propose(
     let steps = proposal.get_mut("steps").and_then(Value::as_array_mut).into_iter().flatten();
     for call in steps.filter_map(|step| step.get_mut("call")) {
         if let Value::String(name) = call {
-            *name = operation_of(engine, caller, std::mem::take(name));
+            *name = operation_of(&engine, &caller, std::mem::take(name));
         }
     }
     // Without a key, a repeat that came after the plan had finished would be a second plan.
-    sent_with.idempotency_key.get_or_insert_with(|| contract::digest::Digest::of_json(&proposal).to_string());
-    engine.propose(caller, proposal.to_string().as_bytes(), sent_with).await
+    sent_with.idempotency_key.get_or_insert_with(|| Digest::of_json(&proposal).to_string());
+    Ok(replies::proposed(engine.propose(&caller, proposal.to_string().as_bytes(), sent_with).await?))
 }

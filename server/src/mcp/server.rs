@@ -12,14 +12,15 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
-        PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig,
     },
     service,
 };
-use serde_json::Value;
 
 use super::{
-    Visit, finding_tools::FindingTool, operations, own_tool::OwnTool, plan_tools::PlanTool, replies,
+    Visit, finding_tools, operations,
+    own_tool::{Call, OwnTool},
+    plan_tools, replies,
 };
 use crate::api::extract::IdempotencyKey;
 
@@ -35,8 +36,8 @@ const IDEMPOTENCY_KEY: &str = "countersign/idempotency-key";
 /// How long a client may keep the list of tools. Each call checks the grant anyway.
 const LIST_LASTS_MS: u64 = 60_000;
 
-static OWN_TOOLS: LazyLock<Vec<Tool>> =
-    LazyLock::new(|| PlanTool::definitions().chain(FindingTool::definitions()).collect());
+static OWN_TOOLS: LazyLock<Vec<OwnTool>> =
+    LazyLock::new(|| plan_tools::all().into_iter().chain(finding_tools::all()).collect());
 
 type Context = service::RequestContext<RoleServer>;
 
@@ -72,7 +73,8 @@ impl ServerHandler for Tools {
         }
         let offers = self.0.offers(&visit(&context)?.caller).await;
         let offers = offers.map_err(|error| ErrorData::internal_error(error.problem().to_string(), None))?;
-        let tools = OWN_TOOLS.iter().cloned().chain(offers.into_iter().map(operations::tool));
+        let own = OWN_TOOLS.iter().map(|tool| tool.definition.clone());
+        let tools = own.chain(offers.into_iter().map(operations::tool));
         Ok(ListToolsResult {
             ttl_ms: Some(LIST_LASTS_MS),
             cache_scope: Some(CacheScope::Private),
@@ -88,19 +90,14 @@ impl ServerHandler for Tools {
         let (engine, visit) = (&self.0, visit(&context)?);
         let (caller, name, arguments) =
             (&visit.caller, &*request.name, request.arguments.unwrap_or_default());
-        let own = (PlanTool::named(name), FindingTool::named(name));
-        let answer: engine::Result<Value> = match (request_context(visit, &context), own) {
+        let own = OWN_TOOLS.iter().find(|tool| tool.definition.name == name);
+        let answer = match (request_context(visit, &context), own) {
             (Err(problem), _) => Err(problem.into()),
-            (Ok(sent_with), (Some(PlanTool::Get), _)) => {
-                let answer = PlanTool::Get.call(engine, caller, arguments.into(), sent_with).await;
-                // The token may have been replaced during the wait.
-                engine.holder_of(&visit.token).await.and(answer)
+            (Ok(sent_with), Some(tool)) => {
+                let (engine, caller, token) = (engine.clone(), caller.clone(), visit.token.clone());
+                tool.call(Call { engine, caller, token, arguments: arguments.into(), sent_with }).await
             }
-            (Ok(sent_with), (Some(tool), _)) => tool.call(engine, caller, arguments.into(), sent_with).await,
-            (Ok(sent_with), (_, Some(tool))) => {
-                tool.call(engine, caller, arguments.into(), sent_with.trace).await
-            }
-            (Ok(sent_with), (None, None)) => {
+            (Ok(sent_with), None) => {
                 let operation = operations::named(engine, caller, name).ok_or_else(|| {
                     ErrorData::invalid_params(
                         format!("There is no tool {}. List the tools again.", quote(name)),

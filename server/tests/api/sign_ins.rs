@@ -128,3 +128,17 @@ async fn an_address_finds_a_person_once_and_then_the_subject_does() {
     engine.add_person(Operator(acme), engine::NewPerson { email, name: None, role, password }).await.unwrap();
     assert!(who("3", Some("\u{212a}im@acme.example")).await.unwrap_err().contains("no access"));
 }
+
+#[tokio::test]
+async fn a_wait_is_answered_for_the_role_that_the_person_has_at_its_end() {
+    let world = World::new().await;
+    let (manager, plan) = (world.person("manager").await, world.agent.propose(renewal()).await);
+    let meanwhile = async {
+        eventually(async || world.demo.engine.open_streams() == 1).await;
+        let change = json!({"email": world.demo.access.people["manager"].email, "role": "admin"});
+        world.person("admin").await.put("members", change).await.ok();
+        world.owner.approve(&plan).await;
+    };
+    let (answer, ()) = tokio::join!(manager.look(&plan, "?wait=60"), meanwhile);
+    assert_eq!(answer.status, 404, "{}", answer.text);
+}

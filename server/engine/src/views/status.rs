@@ -27,7 +27,15 @@ impl Engine {
     }
 
     /// Answers as soon as the plan has ended or it is the agent's turn, and at the latest after `wait`.
-    pub async fn wait_for(&self, caller: &Caller, id: &PlanId, wait: Duration) -> Result<PlanStatus> {
+    ///
+    /// `renewed` authenticates the caller again, who may have lost their place or their role while waiting.
+    pub async fn wait_for(
+        &self,
+        caller: &Caller,
+        id: &PlanId,
+        wait: Duration,
+        renewed: impl Future<Output = Result<Caller>>,
+    ) -> Result<PlanStatus> {
         let _place = (!wait.is_zero()).then(|| self.open_stream(caller)).transpose()?;
         let [mut change, mut end] =
             [Topic::Plan, Topic::End].map(|topic| self.signals.listen(topic(id.clone())));
@@ -45,7 +53,8 @@ impl Engine {
                 || left.is_zero()
                 || !self.listen(if plan.is_driven_by_agent() { &mut change } else { &mut end }, left).await
             {
-                return self.status_of(caller, &plan).await;
+                let caller = if wait.is_zero() { caller.clone() } else { renewed.await? };
+                return self.status_of(&caller, &caller.seeing(plan)?).await;
             }
         }
     }

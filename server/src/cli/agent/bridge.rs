@@ -20,8 +20,8 @@ use tokio::{
 
 use super::remote::{Address, Refusal, Remote};
 use crate::{
+    body::MAX_BODY_BYTES,
     mcp::{PATH, error_reply},
-    serve::MAX_BODY_BYTES,
 };
 
 /// Further messages wait in the pipe.
