@@ -12,7 +12,10 @@ use tower_sessions::{
 };
 use url::Url;
 
-use super::{Client, Provider, begin, cookie_name, is_secure, oidc::Handshake};
+use super::{
+    Client, Provider, begin, cookie_name, is_secure,
+    oidc::{BadReturn, Handshake},
+};
 use crate::state::AppState;
 
 const COOKIE: &str = "countersign-sso";
@@ -33,6 +36,11 @@ fn provider(state: &AppState) -> Result<&Provider, Problem> {
 
 /// The cause goes to the log, for the operator.
 fn failed(cause: anyhow::Error) -> Problem {
+    if cause.is::<BadReturn>() {
+        tracing::info!("a single sign-on was refused: {cause:#}");
+        return Code::Unauthenticated
+            .because("This sign-in is not valid, or has been used already.", "Start it again.");
+    }
     tracing::warn!("single sign-on failed: {cause:#}");
     Code::Unavailable.because(
         "Signing in with your company account did not work.",

@@ -2,7 +2,7 @@
 
 use engine::{Administrator::Operator, Identity};
 
-use crate::support::*;
+use crate::support::{process::*, *};
 
 const SESSIONS: &str = "/api/v1/sessions";
 
@@ -141,4 +141,46 @@ async fn a_wait_is_answered_for_the_role_that_the_person_has_at_its_end() {
     };
     let (answer, ()) = tokio::join!(manager.look(&plan, "?wait=60"), meanwhile);
     assert_eq!(answer.status, 404, "{}", answer.text);
+}
+
+/// A provider that answers each code with the error of that name. Gives its address.
+async fn refusing_provider() -> String {
+    use axum::{Form, Json, Router, http::StatusCode, routing};
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let settings = json!({"issuer": url, "authorization_endpoint": url, "token_endpoint": format!("{url}/token"), "jwks_uri": url});
+    let redeem = async |Form(form): Form<Value>| {
+        let status =
+            if form["code"] == "server_error" { StatusCode::BAD_GATEWAY } else { StatusCode::BAD_REQUEST };
+        (status, Json(json!({"error": form["code"]})))
+    };
+    let routes = Router::new()
+        .route("/.well-known/openid-configuration", routing::get(Json(settings)))
+        .route("/token", routing::post(redeem));
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    url
+}
+
+#[tokio::test]
+async fn a_bad_code_is_a_failed_sign_in_and_a_failing_provider_is_an_outage() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(run(folder.path(), "init --workspace acme --admin a@acme.example").0, 0);
+    let mut serve = countersign(folder.path(), "serve --listen 127.0.0.1:0 --json");
+    serve.env("COUNTERSIGN_SSO_ISSUER", refusing_provider().await);
+    serve.envs([("COUNTERSIGN_SSO_CLIENT_ID", "us"), ("COUNTERSIGN_SSO_CLIENT_SECRET", "unused")]);
+    let server = Running::start(serve);
+    let browser = Client::new(server.1.text("/url"));
+    for (query, status, words) in [
+        ("code=invalid_grant", 401, "has been used already"),
+        ("code=any&iss=another", 401, "is not valid"),
+        ("code=invalid_client", 503, "did not work"),
+        ("code=server_error", 503, "did not work"),
+    ] {
+        let sent_on = browser.get(app::links::SINGLE_SIGN_ON).await.headers;
+        let [address, cookie] = ["location", "set-cookie"].map(|name| sent_on[name].to_str().unwrap());
+        let state = address.split('&').find(|part| part.starts_with("state=")).unwrap();
+        let returning = browser.with_header("cookie", cookie.split(';').next().unwrap());
+        let page = returning.get(&format!("/sign-in/sso/callback?{state}&{query}")).await;
+        assert_eq!((page.status, page.text.contains(words)), (status, true), "{query}");
+    }
 }

@@ -72,6 +72,11 @@ struct Tokens {
     access_token: String,
 }
 
+/// The browser came back with something that signs nobody in. Nothing is wrong with the provider or the settings.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadReturn(&'static str);
+
 fn endpoint(address: &str) -> Result<Url> {
     Url::parse(address)
         .ok()
@@ -89,8 +94,12 @@ async fn fetch<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
     }
     if !response.status().is_success() {
         let said = serde_json::from_slice::<Value>(&body).unwrap_or_default();
-        let is_client = said.get("error").is_some_and(|error| error == "invalid_client");
-        let fix = if is_client { format!("; check `client_id` and {SECRET}") } else { String::new() };
+        let fix = match said.get("error").and_then(Value::as_str) {
+            // RFC 6749, 5.2.
+            Some("invalid_grant") => bail!(BadReturn("the code is wrong, used or too old")),
+            Some("invalid_client") => format!("; check `client_id` and {SECRET}"),
+            _ => String::new(),
+        };
         bail!("the provider answered {}{fix}", response.status());
     }
     serde_json::from_slice(&body).map_err(|_| anyhow!("the answer is not what OpenID Connect lays down"))
@@ -186,7 +195,7 @@ impl Provider {
     ) -> Result<Identity> {
         ensure!(
             back.issuer.is_empty() || back.issuer == self.issuer,
-            "another provider sent the browser back"
+            BadReturn("another provider sent the browser back")
         );
         let (found, http) = (self.discover().await?, self.http().await?);
         let verifier = handshake.derive("verifier");
