@@ -7,21 +7,13 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use contract::problem::Code;
-use url::{Host, Url};
+use engine::is_loopback;
+use url::Url;
 
 use crate::{api::ApiError, state::AppState};
 
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
     img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
-}
 
 /// Whether nobody on the network can read what is sent there.
 pub fn is_private_channel(url: &Url) -> bool {

@@ -12,6 +12,7 @@ pub mod config;
 mod connections;
 pub mod demo;
 mod download;
+mod files;
 mod guard;
 mod installation;
 mod mcp;

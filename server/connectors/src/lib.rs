@@ -24,7 +24,7 @@ pub use mcp::Definition;
 pub use outcome::{CatalogFault, ReadError, Reply, Sent};
 pub use route::{Call, Route, Tool, VERSION};
 pub use secrets::Source;
-pub use smtp::{MAIL_RECIPIENTS, MAIL_TEXTS, Mail, Mailer, is_loopback};
+pub use smtp::{MAIL_RECIPIENTS, MAIL_TEXTS, Mail, Mailer};
 
 const MAX_REPLY_BYTES: usize = 8 << 20;
 
@@ -37,6 +37,11 @@ pub fn client(url: &url::Url) -> reqwest::ClientBuilder {
         .retry(reqwest::retry::never());
     // Plain HTTP needs no trust store, and should not show a credential to a proxy.
     if url.scheme() == "http" { builder.tls_certs_only([]).no_proxy() } else { builder }
+}
+
+pub fn is_loopback(url: &url::Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 /// The tools that an MCP server offers now.

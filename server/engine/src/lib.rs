@@ -38,7 +38,7 @@ pub use actions::*;
 pub use caller::Caller;
 pub use catalog::{Catalog, CatalogFile, Import, SetupError};
 pub use clock::{Clock, random};
-pub use connectors::client as http_client;
+pub use connectors::{client as http_client, is_loopback};
 pub use contract::receipt::ReceiptQuery;
 use contract::{
     digest::Digest,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use contract::{
     ids::{AgentId, WorkspaceId},
@@ -15,7 +15,8 @@ use serde_json::json;
 use super::{Location, print};
 use crate::{
     config,
-    installation::{Installation, parse_file, write_private},
+    files::{parse_file, write_private},
+    installation::Installation,
 };
 
 #[derive(Args)]
@@ -82,14 +83,10 @@ pub enum AgentCommand {
     },
 }
 
-async fn open(installation: &Installation) -> Result<Engine> {
-    Engine::open(&installation.database_url()?, "", Clock::system()).await.context("cannot open the database")
-}
-
 impl InWorkspace {
     async fn open(&self) -> Result<(Installation, Engine)> {
         let installation = self.location.existing()?;
-        let engine = open(&installation).await?;
+        let engine = installation.open("", Clock::system()).await?;
         ensure!(
             engine.workspaces().await?.contains(&self.workspace),
             "there is no workspace `{}`; make it with `countersign init`",
@@ -127,7 +124,7 @@ pub async fn init(InitOptions { place, name, admin }: InitOptions) -> Result<()>
     installation.signer()?;
     let catalogs = installation.catalog_folder(&place.workspace);
     std::fs::create_dir_all(&catalogs)?;
-    let engine = open(&installation).await?;
+    let engine = installation.open("", Clock::system()).await?;
     engine.create_workspace(&place.workspace, name.as_deref().unwrap_or(place.workspace.as_str())).await?;
     place.add_person(&engine, &admin, None, Role::Admin).await?;
     engine.shut_down().await;
@@ -166,13 +163,8 @@ pub async fn agent(AgentCommand::Add { place, name, acts_for, grant }: AgentComm
     let read = |text: &str| parse_fields(text.as_bytes());
     let grant = parse_file(&grant, None, read)?;
     let (installation, engine) = place.open().await?;
-    // The grant is checked against the catalogs. Nothing is called, so no credential is needed.
-    engine
-        .configure(
-            &place.workspace,
-            installation.setup_without_outlets(&place.workspace, |_| Some("unused".to_owned()))?,
-        )
-        .await?;
+    // The grant is checked against the catalogs.
+    engine.configure(&place.workspace, installation.setup_without_secrets(&place.workspace)?).await?;
     let token = new_secret("csa_")?;
     engine
         .add_agent(

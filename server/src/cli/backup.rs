@@ -8,10 +8,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use contract::wording::count;
-use engine::{Backup, Clock, Engine, Files};
+use engine::{Backup, Clock, Files};
 
 use super::{Location, print};
-use crate::installation::{Installation, write_private};
+use crate::{files::write_private, installation::Installation};
 
 const WORKSPACES: &str = "workspaces";
 
@@ -77,7 +77,7 @@ pub async fn restore(Options { file, location }: Options) -> Result<()> {
             aside.display()
         ))?;
     }
-    check_signing_key(&installation, &database, time).await?;
+    check_signing_key(&installation, time).await?;
     put_back(&installation, &backup.files)?;
     print(
         "The server will start with the emergency stop on and every open plan stopped. Before you lift the stop,\n\
@@ -103,7 +103,7 @@ fn put_back(installation: &Installation, files: &Files) -> Result<()> {
 }
 
 /// One key must not sign two histories.
-async fn check_signing_key(installation: &Installation, database: &str, time: i64) -> Result<()> {
+async fn check_signing_key(installation: &Installation, time: i64) -> Result<()> {
     let (signing, retired) =
         (installation.path("signing"), installation.path(&format!("signing-retired-{time}")));
     if !signing.exists() {
@@ -112,7 +112,7 @@ async fn check_signing_key(installation: &Installation, database: &str, time: i6
             signing.display()
         ));
     }
-    let engine = Engine::open(database, "", Clock::system()).await?;
+    let engine = installation.open("", Clock::system()).await?;
     engine.sign_with(installation.signer()?);
     let mut has_diverged = false;
     for workspace in engine.workspaces().await? {

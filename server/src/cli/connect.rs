@@ -12,7 +12,7 @@ use engine::{Catalog, CatalogFile};
 use toml::{Table, Value};
 
 use super::{Location, print};
-use crate::installation::{parse_file, secret, write_private};
+use crate::files::{parse_file, secret, write_private};
 
 #[derive(Args)]
 #[command(

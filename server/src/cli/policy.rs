@@ -10,7 +10,7 @@ use futures_util::{StreamExt, stream};
 use super::print;
 use crate::{
     acceptance::{self, Blank, Suite},
-    installation::parse_file,
+    files::{parse_file, with_extension},
 };
 
 /// Cases spend much of their time waiting for the disk.
@@ -53,14 +53,7 @@ fn suites(paths: Vec<PathBuf>) -> Result<Vec<Suite>> {
         // `fixtures` stands for the suite that it holds.
         let path = Some(path.join("acceptance")).filter(|inner| inner.is_dir()).unwrap_or(path);
         if path.is_dir() {
-            let mut found = std::fs::read_dir(&path)?
-                .map(|entry| entry.map(|entry| entry.path()))
-                .collect::<Result<Vec<_>, _>>()?;
-            found.retain(|file| {
-                file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-            });
-            found.sort();
-            files.extend(found);
+            files.extend(with_extension(&path, "json")?);
         } else {
             files.push(path);
         }

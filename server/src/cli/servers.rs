@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use engine::{Clock, Engine};
+use engine::Clock;
 use serde_json::json;
 use url::Url;
 
@@ -12,7 +12,7 @@ use super::{Location, print};
 use crate::{
     config::{Address, Config, WebAddress, safety},
     demo::{self, RunningDemo},
-    installation::{DATABASE_FILE, Installation, secret},
+    installation::{DATABASE_FILE, Installation},
     serve::{Server, bind},
     telemetry::logs,
 };
@@ -139,13 +139,11 @@ pub async fn serve(ServeOptions { location, listen, public_url, json }: ServeOpt
         None => format!("http://{address}").parse()?,
     };
     let origin = url.origin().ascii_serialization();
-    let engine = Engine::open(&installation.database_url()?, &origin, Clock::system())
-        .await
-        .context("cannot open the database")?;
+    let engine = installation.open(&origin, Clock::system()).await?;
     engine.sign_with(installation.signer()?);
     ensure!(!engine.workspaces().await?.is_empty(), NO_WORKSPACE);
     for workspace in engine.workspaces().await? {
-        engine.configure(&workspace, installation.setup(&workspace, secret)?).await?;
+        engine.configure(&workspace, installation.setup(&workspace)?).await?;
     }
     let (server, terminated) = (Server::start(listener, engine, url, &config, None).await?, termination()?);
     tracing::info!(version = env!("CARGO_PKG_VERSION"), %address, url = origin, "started");

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow};
 use toml::{Table, Value};
 
 use super::Config;
-use crate::installation::secret;
+use crate::files::secret;
 
 const PREFIX: &str = "COUNTERSIGN_";
 const DATABASE: &str = "COUNTERSIGN_DATABASE";

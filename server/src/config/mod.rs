@@ -13,7 +13,7 @@ use engine::Limits;
 use serde::Deserialize;
 pub use values::{Address, LogFormat, Network, WebAddress};
 
-use crate::installation::parse_file;
+use crate::files::parse_file;
 
 pub const FILE: &str = "countersign.toml";
 /// What `init` writes: every setting, commented out.

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use engine::is_loopback;
 use url::Url;
 
 use super::Config;
 use crate::{
-    guard::{is_loopback, is_private_channel},
+    guard::is_private_channel,
     installation::{DATABASE_FILE, Installation},
 };
 

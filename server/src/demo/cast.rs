@@ -12,7 +12,10 @@ use contract::{
 use engine::{Administrator::Operator, Engine, NewAgent, NewPerson, new_secret};
 use serde::{Deserialize, Serialize};
 
-use crate::installation::{DATABASE_FILE, Installation, write_private};
+use crate::{
+    files::write_private,
+    installation::{DATABASE_FILE, Installation},
+};
 
 pub const WORKSPACE: &str = "acme";
 pub const SEED_FILE: &str = "demo-seed";

@@ -77,9 +77,7 @@ impl RunningDemo {
         );
 
         let lag = history::Lag::default();
-        let engine = Engine::open(&installation.database_url()?, &url, lag.behind(clock))
-            .await
-            .context("cannot open the database")?;
+        let engine = installation.open(&url, lag.behind(clock)).await?;
         let is_new = engine.workspaces().await?.is_empty();
         if is_new {
             // The checkpoints of an earlier demo would make this one look restored.
@@ -92,7 +90,7 @@ impl RunningDemo {
         }
         let workspace: WorkspaceId = cast::WORKSPACE.parse()?;
         // A policy, settings or a catalog in the demo's folder are honoured, so that they can be tried out.
-        let mut setup = installation.setup(&workspace, crate::installation::secret)?;
+        let mut setup = installation.setup(&workspace)?;
         setup.catalog = with_crm(setup.catalog, CRM_CATALOG, &crm_url, &crm_token)?;
         engine.configure(&workspace, setup).await?;
         let access = cast::assemble(&engine, &workspace, &secrets, url, crm_url).await?;

@@ -19,10 +19,9 @@ use lettre::{
 };
 pub use message::{MAIL_RECIPIENTS, MAIL_TEXTS, Mail};
 use tokio::time::{Instant, timeout, timeout_at};
-use url::Url;
 
 use crate::{
-    CatalogFault, Connection, Reply, Sent,
+    CatalogFault, Connection, Reply, Sent, is_loopback,
     secrets::{Secrets, Source},
 };
 
@@ -44,11 +43,6 @@ enum Security {
     StartTls(TlsParameters),
     /// A relay on this machine, for which no certificate was named.
     Loopback,
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 impl Mailer {

@@ -14,7 +14,7 @@ impl Engine {
     /// To each webhook that asks for them, if the log has grown since its last.
     pub(crate) async fn send_checkpoint(&self, workspace: &WorkspaceId) -> Result<()> {
         let setup = self.setup(workspace);
-        let mut keepers: Vec<_> = (setup.outlets.0.iter())
+        let mut keepers: Vec<_> = (setup.outlets.routes.iter())
             .filter_map(|(name, route)| match &route.outlet {
                 Outlet::Webhook(webhook) | Outlet::Notices(webhook) => {
                     Some((name, webhook.checkpoint_size.as_ref()?))

@@ -50,7 +50,7 @@ impl Engine {
     /// Without outlets, this touches no database.
     pub(crate) fn send_due_letters(&self) {
         for (workspace, known) in lock(&self.setups).iter() {
-            for (name, route) in &known.setup.outlets.0 {
+            for (name, route) in &known.setup.outlets.routes {
                 let Some(mut is_open) = route.is_open.clone().try_lock_owned().ok().filter(|open| **open)
                 else {
                     continue;

@@ -16,8 +16,6 @@ pub use webhook::WebhookEntry;
 
 use crate::{Engine, Result, Settings, SetupError};
 
-const NOTIFICATIONS: &str = "notifications.";
-
 /// One message for one outlet. It is stored as it is, so it must hold no prose.
 pub struct Letter {
     pub outlet: String,
@@ -56,62 +54,65 @@ impl Outlet {
     }
 }
 
-/// A workspace's outlets, by a name such as `webhooks.billing`.
+/// A workspace's outlets, each with a name such as `webhooks.billing`.
 #[derive(Clone, Default)]
-pub struct Outlets(BTreeMap<String, Arc<courier::Route>>);
+pub struct Outlets {
+    /// Those that are told when a plan ends.
+    webhooks: Vec<String>,
+    notifies: bool,
+    /// Those that this process can send to.
+    routes: BTreeMap<String, Arc<courier::Route>>,
+}
 
 impl Outlets {
-    /// `secret` gives the value of an environment variable that the settings name.
-    pub fn open(settings: &Settings, secret: impl Fn(&str) -> Option<String>) -> Result<Self, SetupError> {
-        let mut routes = BTreeMap::new();
-        for (name, entry) in &settings.webhooks {
-            let name = format!("webhooks.{name}");
-            let webhook = webhook::Webhook::new(entry, &secret)
-                .map_err(|fault| SetupError(format!("{name}.{fault}")))?;
-            routes.insert(name, Arc::new(courier::Route::to(Outlet::Webhook(webhook))));
-        }
+    /// For a process without the secrets. It writes letters and notices, and leaves the sending to a server.
+    pub fn unopened(settings: &Settings) -> Self {
         let notices::Notifications { email, slack, webhook, .. } = &settings.notifications;
-        let mailer = |connection| {
-            let mailer = connectors::Mailer::new(connection, &secret);
-            mailer.map_err(|fault| fault.to_string().trim_start_matches("connection.").to_owned())
-        };
-        for (channel, outlet) in [
-            ("email", email.as_ref().map(|connection| mailer(connection).map(Outlet::Email))),
-            ("slack", slack.as_ref().map(|entry| entry.open(&secret).map(Outlet::Slack))),
-            (
-                "webhook",
-                webhook.as_ref().map(|entry| webhook::Webhook::new(entry, &secret).map(Outlet::Notices)),
-            ),
-        ] {
-            let name = format!("{NOTIFICATIONS}{channel}");
-            let outlet = outlet.transpose().map_err(|fault| SetupError(format!("{name}.{fault}")))?;
-            routes.extend(outlet.map(|outlet| (name, Arc::new(courier::Route::to(outlet)))));
+        Self {
+            webhooks: settings.webhooks.keys().map(|name| format!("webhooks.{name}")).collect(),
+            notifies: email.is_some() || slack.is_some() || webhook.is_some(),
+            routes: BTreeMap::new(),
         }
-        Ok(Self(routes))
     }
 
-    fn notifies(&self) -> bool {
-        self.0.keys().any(|name| name.starts_with(NOTIFICATIONS))
+    /// `secret` gives the value of an environment variable that the settings name.
+    pub fn open(settings: &Settings, secret: impl Fn(&str) -> Option<String>) -> Result<Self, SetupError> {
+        let (unopened, mut routes) = (Self::unopened(settings), BTreeMap::new());
+        let mut add = |name: &str, outlet: Result<Outlet, String>| {
+            let outlet = outlet.map_err(|fault| SetupError(format!("{name}.{fault}")))?;
+            routes.insert(name.to_owned(), Arc::new(courier::Route::to(outlet)));
+            Ok::<_, SetupError>(())
+        };
+        for (name, entry) in unopened.webhooks.iter().zip(settings.webhooks.values()) {
+            add(name, webhook::Webhook::new(entry, &secret).map(Outlet::Webhook))?;
+        }
+        let notices::Notifications { email, slack, webhook, .. } = &settings.notifications;
+        if let Some(connection) = email {
+            let mailer = connectors::Mailer::new(connection, &secret)
+                .map_err(|fault| fault.to_string().trim_start_matches("connection.").to_owned());
+            add("notifications.email", mailer.map(Outlet::Email))?;
+        }
+        if let Some(entry) = slack {
+            add("notifications.slack", entry.open(&secret).map(Outlet::Slack))?;
+        }
+        if let Some(entry) = webhook {
+            add("notifications.webhook", webhook::Webhook::new(entry, &secret).map(Outlet::Notices))?;
+        }
+        Ok(Self { routes, ..unopened })
     }
 }
 
-/// What a transaction's receipts cause to be sent.
+/// What a transaction's receipts cause to be sent at once. Notifications leave later, in batches.
 pub fn letters(engine: &Engine, outlets: &Outlets, receipts: &[Receipt]) -> Result<Vec<Letter>> {
     let mut letters = Vec::new();
-    for (name, route) in &outlets.0 {
-        match route.outlet {
-            // These get batches.
-            Outlet::Email(_) | Outlet::Slack(_) | Outlet::Notices(_) => {}
-            Outlet::Webhook(_) => {
-                for ended in receipts.iter().filter_map(|receipt| ending::of(engine, receipt)) {
-                    letters.push(Letter {
-                        outlet: name.clone(),
-                        id: format!("msg_{}_{}", ended.data.plan, ended.data.receipt),
-                        body: serde_json::to_string(&ended)?,
-                        trace: ended.data.trace_id,
-                    });
-                }
-            }
+    for name in &outlets.webhooks {
+        for ended in receipts.iter().filter_map(|receipt| ending::of(engine, receipt)) {
+            letters.push(Letter {
+                outlet: name.clone(),
+                id: format!("msg_{}_{}", ended.data.plan, ended.data.receipt),
+                body: serde_json::to_string(&ended)?,
+                trace: ended.data.trace_id,
+            });
         }
     }
     Ok(letters)

@@ -21,7 +21,7 @@ use url::Url;
 
 use self::id_token::{Expected, Person};
 use super::single_sign_on::{CALLBACK, Return};
-use crate::{config::SingleSignOn, guard::is_private_channel, installation::secret};
+use crate::{config::SingleSignOn, files::secret, guard::is_private_channel};
 
 const SECRET: &str = "COUNTERSIGN_SSO_CLIENT_SECRET";
 const ANSWERS_WITHIN: Duration = Duration::from_secs(10);

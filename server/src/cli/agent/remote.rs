@@ -12,7 +12,7 @@ use reqwest::{
 use serde_json::Value;
 use url::Url;
 
-use crate::{guard::is_loopback, installation::secret};
+use crate::{files::secret, guard::is_private_channel};
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(10);
 /// Sealing a large plan makes many reads before it answers. A stream says something every 15 seconds.
@@ -68,7 +68,7 @@ impl std::error::Error for Refusal {}
 impl Remote {
     pub fn at(Address { url, .. }: &Address) -> Result<Self> {
         ensure!(
-            url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url)),
+            is_private_channel(url),
             "the token would cross the network unencrypted; give the server's https:// address in COUNTERSIGN_URL"
         );
         let token = secret("COUNTERSIGN_TOKEN").filter(|token| !token.trim().is_empty());

@@ -24,7 +24,7 @@ impl Engine {
     pub(crate) async fn batch_due_notices(&self) -> Result<()> {
         let notifying: Vec<WorkspaceId> = lock(&self.setups)
             .iter()
-            .filter(|(_, known)| known.setup.outlets.notifies())
+            .filter(|(_, known)| known.setup.outlets.notifies)
             .map(|(id, _)| id.clone())
             .collect();
         for workspace in notifying {
@@ -61,7 +61,7 @@ impl Engine {
         let mut notices: Vec<NoticeView> = standing.into_values().collect();
         notices.sort_by_key(|notice| notice.reason);
         let (home, mut letters) = (format!("{}/w/{workspace}", self.public_url), Vec::new());
-        for (name, route) in setup.outlets.0.iter().filter(|_| !notices.is_empty()) {
+        for (name, route) in setup.outlets.routes.iter().filter(|_| !notices.is_empty()) {
             let mut add = |body: String| {
                 letters.push(Letter {
                     outlet: name.clone(),

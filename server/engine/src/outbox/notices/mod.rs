@@ -47,7 +47,7 @@ impl Default for Notifications {
 /// Whether a notice still holds is settled when its batch is made.
 pub async fn keep(db: &mut Db, workspace: &WorkspaceId, setup: &Setup, receipts: &[Receipt]) -> Result<()> {
     let settings = &setup.settings.notifications;
-    for receipt in receipts.iter().filter(|_| setup.outlets.notifies()) {
+    for receipt in receipts.iter().filter(|_| setup.outlets.notifies) {
         let (about, soon) = (&receipt.about, receipt.at + settings.batch);
         let Some(plan) = &about.plan else { continue };
         let is_waiting = about.state == Some(PlanState::AwaitingApproval);
