@@ -7,8 +7,5 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    countersign::cli::run().await.unwrap_or_else(|error| {
-        eprintln!("countersign: {error:#}");
-        ExitCode::FAILURE
-    })
+    countersign::cli::run().await
 }

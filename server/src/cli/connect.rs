@@ -11,7 +11,7 @@ use contract::{ids::WorkspaceId, trace::TraceId};
 use engine::{Catalog, CatalogFile};
 use toml::{Table, Value};
 
-use super::{Location, print};
+use super::{Location, complain, print};
 use crate::files::{parse_file, secret, write_private};
 
 #[derive(Args)]
@@ -160,7 +160,7 @@ async fn write(id: &str, options: &Options) -> Result<()> {
             let heading = options.mcp_heading(id)?;
             let import = CatalogFile::parse(&heading)?.import(secret).await?;
             for (tool, why) in &import.left_out {
-                eprintln!("countersign: left out {tool:?}: {}", why.escape_debug());
+                complain(format!("left out {tool:?}: {}", why.escape_debug()));
             }
             let next = format!(
                 "It has {} tools: {}.\nEach needs an owner and a manager until you classify it in the file.",

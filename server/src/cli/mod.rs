@@ -1,5 +1,8 @@
 //! The command line.
 
+// Their macros panic on a closed pipe. Use `print` and `complain`.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod accounts;
 mod agent;
 mod backup;
@@ -10,7 +13,8 @@ mod servers;
 mod verify;
 
 use std::{
-    io::{Read, Write},
+    fmt::Display,
+    io::{ErrorKind, Read, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -105,10 +109,18 @@ impl Location {
     }
 }
 
-/// Unlike `println!`, it does not panic on a closed pipe.
-fn print(text: impl std::fmt::Display) -> Result<()> {
+/// A reader that has had enough, as `head` does, is no failure: the command finishes its work, and exits as it would.
+fn print(text: impl Display) -> Result<()> {
     let mut output = std::io::stdout().lock();
-    Ok(writeln!(output, "{text}").and_then(|()| output.flush())?)
+    match writeln!(output, "{text}").and_then(|()| output.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write the output"),
+    }
+}
+
+/// Unlike `eprintln!`, it does not panic on a closed pipe.
+fn complain(text: impl Display) {
+    _ = writeln!(std::io::stderr(), "countersign: {text}");
 }
 
 /// A file's bytes, or for `-` those of standard input.
@@ -122,8 +134,14 @@ fn read_input(file: &Path) -> Result<Vec<u8>> {
     read.with_context(|| format!("cannot read {}", file.display()))
 }
 
-pub async fn run() -> Result<ExitCode> {
-    let command = Cli::parse().command;
+pub async fn run() -> ExitCode {
+    carry_out(Cli::parse().command).await.unwrap_or_else(|error| {
+        complain(format_args!("{error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+async fn carry_out(command: Command) -> Result<ExitCode> {
     // A server starts the log itself, as its settings say.
     if !matches!(command, Command::Demo(_) | Command::Serve(_)) {
         let filter = std::env::var("COUNTERSIGN_LOG").ok().filter(|filter| !filter.is_empty());

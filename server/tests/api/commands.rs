@@ -200,3 +200,21 @@ fn a_key_that_everybody_can_read_is_refused() {
     std::fs::set_permissions(folder.path().join("signing/secret"), Permissions::from_mode(0o750)).unwrap();
     assert!(serve().contains("settings.toml"));
 }
+
+#[test]
+fn a_closed_pipe_changes_no_exit_status() {
+    let folder = tempfile::tempdir().unwrap();
+    for (arguments, status) in [
+        ("connect crm --like hubspot --print", 0),
+        ("policy default", 0),
+        ("init --workspace acme --admin a@acme.example", 0),
+        ("connect --check absent.toml", 1),
+        ("digest absent.json", 1),
+    ] {
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = countersign(folder.path(), arguments);
+        let ended = command.stdout(closed.try_clone().unwrap()).stderr(closed).status().unwrap();
+        assert_eq!(ended.code(), Some(status), "{arguments}");
+    }
+}

@@ -3,7 +3,7 @@
 //! Messages pass unchanged, so every revision that the server speaks works, and its strict reading sees the
 //! client's own bytes. The server keeps no sessions, so it may restart at any time.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, io::ErrorKind};
 
 use anyhow::Result;
 use reqwest::{
@@ -13,7 +13,7 @@ use reqwest::{
 use rmcp::model::ErrorCode;
 use serde_json::Value;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Stdout},
     sync::mpsc,
     task::{AbortHandle, JoinSet},
 };
@@ -52,12 +52,20 @@ pub async fn bridge(address: Address) -> Result<()> {
             Some(done) = calls.join_next() => {
                 let Ok(Some(reply)) = done else { continue };
                 version = reply.pointer("/result/protocolVersion").cloned().unwrap_or(version);
-                output.write_all(format!("{reply}\n").as_bytes()).await?;
-                output.flush().await?;
+                match write_line(&mut output, &reply).await {
+                    // The client has gone.
+                    Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
+                    written => written?,
+                }
             }
             else => return Ok(reading.await??),
         }
     }
+}
+
+async fn write_line(output: &mut Stdout, message: &Value) -> std::io::Result<()> {
+    output.write_all(format!("{message}\n").as_bytes()).await?;
+    output.flush().await
 }
 
 /// Of a line that is too long, only enough is kept to tell that it is.
