@@ -135,6 +135,7 @@ fn read_input(file: &Path) -> Result<Vec<u8>> {
 }
 
 pub async fn run() -> ExitCode {
+    config::misspelt_variables().into_iter().for_each(complain);
     carry_out(Cli::parse().command).await.unwrap_or_else(|error| {
         complain(format_args!("{error:#}"));
         ExitCode::FAILURE

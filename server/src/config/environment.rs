@@ -3,15 +3,62 @@
 use anyhow::{Context, Result, anyhow};
 use toml::{Table, Value};
 
-use super::Config;
+use super::{Config, TEMPLATE};
 use crate::files::secret;
 
 const PREFIX: &str = "COUNTERSIGN_";
 const DATABASE: &str = "COUNTERSIGN_DATABASE";
-/// Other commands have variables with the prefix too, so only these count outside a section.
-const KEYS: [&str; 7] =
-    ["listen", "public_url", "trusted_proxies", "database", "log", "log_format", "metrics_listen"];
 const SECTIONS: [&str; 2] = ["sso", "limits"];
+/// The variables that are no setting's, without the prefix.
+const OTHERS: [&str; 9] = [
+    "CONFIG",
+    "DATA",
+    "DATABASE_FILE",
+    "SSO_CLIENT_SECRET",
+    "SSO_CLIENT_SECRET_FILE",
+    "TOKEN",
+    "TOKEN_FILE",
+    "URL",
+    "WORKSPACE",
+];
+
+/// Each setting's section, if any, and its key, as the template lists them.
+fn settings() -> impl Iterator<Item = (Option<&'static str>, &'static str)> {
+    let mut section = None;
+    TEMPLATE.lines().filter(|line| !line.starts_with("# ")).filter_map(move |line| {
+        let line = line.strip_prefix('#')?;
+        section = line.strip_prefix('[').and_then(|heading| heading.strip_suffix(']')).or(section);
+        Some((section, line.split_once(" = ")?.0))
+    })
+}
+
+/// A warning for each variable that nothing reads, and that resembles one that is read.
+///
+/// Others with the prefix pass: a catalog may name any for its secret, and Kubernetes sets some for a service.
+pub fn misspelt_variables() -> Vec<String> {
+    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let warning = |name: String| {
+        let meant = meant_by(name.strip_prefix(PREFIX)?)?;
+        Some(format!("{name} is not a setting. Did you mean {PREFIX}{meant}?"))
+    };
+    names.filter_map(warning).collect()
+}
+
+/// The known name that is a slip of the keys away, or else one to which `name` adds a word, as in `LOG_LEVEL`.
+pub(super) fn meant_by(name: &str) -> Option<String> {
+    let of_setting = |(section, key): (Option<&str>, &str)| {
+        section.map_or_else(|| key.to_owned(), |section| format!("{section}_{key}")).to_ascii_uppercase()
+    };
+    let known: Vec<String> = settings().map(of_setting).chain(OTHERS.map(str::to_owned)).collect();
+    if known.iter().any(|known| known == name) {
+        return None;
+    }
+    let slips = |known: &&String| strsim::damerau_levenshtein(known, name);
+    let mistyped =
+        known.iter().filter(|known| slips(known) <= known.len().div_ceil(5).min(2)).min_by_key(slips);
+    let extended = known.iter().filter(|known| name.starts_with(&format!("{known}_")));
+    mistyped.or(extended.max_by_key(|known| known.len())).cloned()
+}
 
 pub(super) fn variables() -> Result<Vec<(String, String)>> {
     let mut variables: Vec<_> = std::env::vars_os()
@@ -30,7 +77,7 @@ pub(super) fn variables() -> Result<Vec<(String, String)>> {
 /// The section, if any, and the key.
 fn setting(variable: &str) -> Option<(Option<&'static str>, String)> {
     let name = variable.strip_prefix(PREFIX)?.to_ascii_lowercase();
-    if KEYS.contains(&name.as_str()) {
+    if settings().any(|setting| setting == (None, name.as_str())) {
         return Some((None, name));
     }
     SECTIONS.into_iter().find_map(|section| {

@@ -10,6 +10,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use engine::Limits;
+pub use environment::misspelt_variables;
 use serde::Deserialize;
 pub use values::{Address, LogFormat, Network, WebAddress};
 

@@ -94,3 +94,23 @@ fn a_fault_is_named_with_its_place_and_its_fix() {
     assert!(complaint("", &[("LIMITS_STREAM", "5")]).starts_with("COUNTERSIGN_LIMITS_STREAM: unknown field"));
     assert!(complaint("", &[("LOG_FORMAT", "xml")]).contains("`plain` or `json`"));
 }
+
+#[test]
+fn a_variable_that_resembles_a_known_one_is_taken_for_a_slip() {
+    for (name, meant) in [
+        ("LISEN", "LISTEN"),
+        ("LGO", "LOG"),
+        ("TOKNE", "TOKEN"),
+        ("PUBLICURL", "PUBLIC_URL"),
+        ("LIMIT_STREAMS", "LIMITS_STREAMS"),
+        ("SSO_CLIENT_SECRETS", "SSO_CLIENT_SECRET"),
+        ("DATABASE_FIEL", "DATABASE_FILE"),
+        ("DATABASE_URL", "DATABASE"),
+        ("LOG_LEVEL", "LOG"),
+    ] {
+        assert_eq!(environment::meant_by(name).as_deref(), Some(meant));
+    }
+    for name in ["LOG_FORMAT", "SSO_ISSUER", "TOKEN_FILE", "BIN", "TEST_POSTGRES", "CRM_TOKEN", "PORT"] {
+        assert_eq!(environment::meant_by(name), None, "{name}");
+    }
+}

@@ -218,3 +218,16 @@ fn a_closed_pipe_changes_no_exit_status() {
         assert_eq!(ended.code(), Some(status), "{arguments}");
     }
 }
+
+#[test]
+fn a_misspelt_variable_is_named_with_the_one_that_was_meant() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = countersign(folder.path(), "policy schema");
+    let output =
+        command.envs([("COUNTERSIGN_DATABSE", "hunter2"), ("COUNTERSIGN_CRM_TOKEN", "x")]).output().unwrap();
+    assert!(output.status.success());
+    assert_eq!(
+        String::from_utf8(output.stderr).unwrap(),
+        "countersign: COUNTERSIGN_DATABSE is not a setting. Did you mean COUNTERSIGN_DATABASE?\n"
+    );
+}
