@@ -7,7 +7,10 @@ use contract::{
 
 use crate::{
     Engine, Result,
-    store::{Ledger, plans, restores, workspaces, workspaces::Halt},
+    store::{
+        Ledger, plans, restores, workspaces,
+        workspaces::{Halt, HaltedBy},
+    },
 };
 
 impl Engine {
@@ -32,7 +35,7 @@ impl Engine {
         if !restores::take(ledger.db(), workspace).await? {
             return Ok(());
         }
-        let halt = Halt { at: ledger.now, by: None, receipt: ledger.next_receipt() };
+        let halt = Halt { at: ledger.now, by: HaltedBy::Restore, receipt: ledger.next_receipt() };
         workspaces::set_halt(ledger.db(), workspace, Some(&halt)).await?;
         ledger.record(Event::Restored, Actor::Server, About::default());
         for id in plans::live(ledger.db(), workspace, None).await? {

@@ -2,34 +2,18 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{Args, Subcommand};
-use contract::{
-    ids::{AgentId, WorkspaceId},
-    problem::parse_fields,
-    vocabulary::Role,
-};
+use contract::{ids::AgentId, problem::parse_fields, vocabulary::Role};
 use engine::{Administrator::Operator, Clock, Engine, NewAgent, NewPerson, new_secret};
 use serde_json::json;
 
-use super::{Location, print};
+use super::{location::InWorkspace, print};
 use crate::{
     config,
     files::{parse_file, write_private},
     installation::Installation,
 };
-
-#[derive(Args)]
-pub struct InWorkspace {
-    #[command(flatten)]
-    location: Location,
-    /// The workspace's id, as it stands in addresses
-    #[arg(long, env = "COUNTERSIGN_WORKSPACE", value_name = "ID")]
-    workspace: WorkspaceId,
-    /// Print one line of JSON
-    #[arg(long)]
-    json: bool,
-}
 
 #[derive(Args)]
 pub struct InitOptions {
@@ -84,17 +68,6 @@ pub enum AgentCommand {
 }
 
 impl InWorkspace {
-    async fn open(&self) -> Result<(Installation, Engine)> {
-        let installation = self.location.existing()?;
-        let engine = installation.open("", Clock::system()).await?;
-        ensure!(
-            engine.workspaces().await?.contains(&self.workspace),
-            "there is no workspace `{}`; make it with `countersign init`",
-            self.workspace
-        );
-        Ok((installation, engine))
-    }
-
     async fn add_person(&self, engine: &Engine, email: &str, name: Option<&str>, role: Role) -> Result<()> {
         let password = new_secret("")?;
         let (_, is_new) = engine

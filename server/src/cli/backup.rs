@@ -10,7 +10,7 @@ use clap::Args;
 use contract::wording::count;
 use engine::{Backup, Clock, Files};
 
-use super::{Location, print};
+use super::{location::Location, print};
 use crate::{files::write_private, installation::Installation};
 
 const WORKSPACES: &str = "workspaces";

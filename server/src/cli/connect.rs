@@ -11,7 +11,7 @@ use contract::{ids::WorkspaceId, trace::TraceId};
 use engine::{Catalog, CatalogFile};
 use toml::{Table, Value};
 
-use super::{Location, complain, print};
+use super::{complain, location::Location, print};
 use crate::files::{parse_file, secret, write_private};
 
 #[derive(Args)]

@@ -8,23 +8,24 @@ mod agent;
 mod backup;
 mod connect;
 mod digest;
+mod location;
 mod policy;
 mod servers;
+mod stop;
 mod verify;
 
 use std::{
     fmt::Display,
     io::{ErrorKind, Read, Write},
-    path::{Path, PathBuf},
+    path::Path,
     process::ExitCode,
 };
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use crate::{
-    config::{self, Config, LogFormat},
-    installation::Installation,
+    config::{self, LogFormat},
     telemetry::logs,
 };
 
@@ -44,6 +45,8 @@ enum Command {
     Init(accounts::InitOptions),
     /// Start the server of an installation
     Serve(servers::ServeOptions),
+    /// Press the emergency stop, also while serving. It is lifted in the console
+    Stop(stop::Options),
     /// Copy the database and the workspaces' files into one file, also while serving
     Backup(backup::Options),
     /// Replace the database with a backup
@@ -69,44 +72,6 @@ enum Command {
     Mcp(agent::Address),
     /// Print the digest of a manifest, offline
     Digest(digest::DigestOptions),
-}
-
-#[derive(Args)]
-struct Location {
-    /// The installation's folder
-    #[arg(long, env = "COUNTERSIGN_DATA", value_name = "DIR", default_value = "countersign-data")]
-    data: PathBuf,
-    /// A postgres:// URL. Left out, that of the settings, or else SQLite in the folder
-    #[arg(long, value_name = "URL")]
-    database: Option<String>,
-    /// The file of settings. Left out, countersign.toml in the folder
-    #[arg(long, env = "COUNTERSIGN_CONFIG", value_name = "FILE")]
-    config: Option<PathBuf>,
-}
-
-impl Location {
-    fn config_file(&self) -> PathBuf {
-        self.config.clone().unwrap_or_else(|| self.data.join(config::FILE))
-    }
-
-    fn config(&self) -> Result<Config> {
-        let config = Config::load(&self.data, self.config.as_deref())?;
-        Ok(Config { database: self.database.clone().or(config.database), ..config })
-    }
-
-    fn installation(&self) -> Result<Installation> {
-        Ok(Installation::at(&self.data, self.config()?.database))
-    }
-
-    fn existing(&self) -> Result<Installation> {
-        let installation = self.installation()?;
-        anyhow::ensure!(
-            installation.exists(),
-            "{} holds no installation; run `countersign init` first, or name its folder with --data",
-            self.data.display()
-        );
-        Ok(installation)
-    }
 }
 
 /// A reader that has had enough, as `head` does, is no failure: the command finishes its work, and exits as it would.
@@ -152,6 +117,7 @@ async fn carry_out(command: Command) -> Result<ExitCode> {
         Command::Demo(options) => servers::demo(options).await?,
         Command::Serve(options) => servers::serve(options).await?,
         Command::Init(options) => accounts::init(options).await?,
+        Command::Stop(options) => stop::run(options).await?,
         Command::Backup(options) => backup::backup(options).await?,
         Command::Restore(options) => backup::restore(options).await?,
         Command::Connect(options) => return connect::run(options).await,

@@ -8,7 +8,7 @@ use engine::Clock;
 use serde_json::json;
 use url::Url;
 
-use super::{Location, print};
+use super::{location::Location, print};
 use crate::{
     config::{Address, Config, WebAddress, safety},
     demo::{self, RunningDemo},
@@ -134,10 +134,7 @@ pub async fn serve(ServeOptions { location, listen, public_url, json }: ServeOpt
     check(&config, &location, &installation)?;
     let listener = bind(config.listen.0).await?;
     let address = listener.local_addr()?;
-    let url = match &config.public_url {
-        Some(url) => url.0.clone(),
-        None => format!("http://{address}").parse()?,
-    };
+    let url = config.url(address)?;
     let origin = url.origin().ascii_serialization();
     let engine = installation.open(&origin, Clock::system()).await?;
     engine.sign_with(installation.signer()?);

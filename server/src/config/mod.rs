@@ -6,12 +6,13 @@ pub mod safety;
 mod tests;
 mod values;
 
-use std::path::Path;
+use std::{net::SocketAddr, path::Path};
 
 use anyhow::{Result, anyhow};
 use engine::Limits;
 pub use environment::misspelt_variables;
 use serde::Deserialize;
+use url::Url;
 pub use values::{Address, LogFormat, Network, WebAddress};
 
 use crate::files::parse_file;
@@ -55,6 +56,14 @@ impl Config {
             None => parse_file(&folder.join(FILE), Some(""), Self::checked_table),
         };
         environment::apply(table?, environment::variables()?)
+    }
+
+    /// The address that people's browsers use, for a server that listens at `address`.
+    pub fn url(&self, address: SocketAddr) -> Result<Url> {
+        Ok(match &self.public_url {
+            Some(url) => url.0.clone(),
+            None => format!("http://{address}").parse()?,
+        })
     }
 
     fn checked_table(text: &str) -> Result<toml::Table> {

@@ -189,3 +189,47 @@ async fn a_checkpoint_goes_out_when_the_log_has_grown_and_later_proves_it_whole(
         auditor.finds_the_log_whole().await;
     }
 }
+
+/// Runs `countersign stop` beside the server, with `settings` in the workspace's folder and none of their secrets.
+async fn operators_stop(world: &World, settings: &str, options: &str) -> (i32, String) {
+    let folder = world.folder.path().to_owned();
+    std::fs::create_dir_all(folder.join("workspaces/acme")).unwrap();
+    std::fs::write(folder.join("workspaces/acme/settings.toml"), settings).unwrap();
+    let database = world.database.as_ref().map(|url| format!(" --database {url}")).unwrap_or_default();
+    let arguments = format!("stop --data . --workspace acme --reason Drill {options}{database}");
+    tokio::task::spawn_blocking(move || process::run(&folder, &arguments)).await.unwrap()
+}
+
+#[tokio::test]
+async fn the_operators_stop_holds_at_a_running_server_which_tells_the_webhook() {
+    let (world, mut receiver) = (World::new().await, Receiver::start().await);
+    subscribe(&world, &[&receiver]).await;
+    let plan = world.agent.propose(renewal()).await;
+    let settings = format!("webhooks.hook0 = {{ url = '{}', secret_env = 'HOOK' }}", receiver.url);
+    let printed = format!("{}\n", json!({"stopped": true, "plans": [plan["id"]]}));
+    assert_eq!(operators_stop(&world, &settings, "--json").await, (0, printed));
+
+    assert_eq!(world.owner.decide(&plan, "approve").await.status, 409);
+    assert_eq!(world.agent.post("plans", renewal()).await.json()["stop_reason"], "emergency_stop");
+    let told = receiver.next().await.answer(204);
+    assert_eq!((&told["data"]["plan"], told.text("/type")), (&plan["id"], "plan.stopped"));
+    let receipts = world.person("compliance").await.get("receipts").await.text;
+    assert!(receipts.contains("The operator pressed the emergency stop"));
+    let manager = world.person("manager").await;
+    assert!(manager.get("/w/acme").await.text.contains("Pressed by the operator"));
+    manager.delete("stop", json!({"reason": "It was a drill"})).await.ok();
+    world.agent.propose(renewal().with("/purpose", "After the drill")).await;
+}
+
+#[tokio::test]
+async fn the_operator_can_stop_one_agent_even_with_a_broken_file_of_settings() {
+    let world = World::new().await;
+    let plan = world.agent.propose(renewal()).await;
+    assert_eq!(operators_stop(&world, "", "--agent nobody").await.0, 1);
+    let (status, printed) = operators_stop(&world, "?", &format!("--agent {}", plan.text("/agent"))).await;
+    assert!(
+        status == 0 && printed.contains("ended 1 plan") && printed.contains("settings.toml"),
+        "{printed}"
+    );
+    assert_eq!(world.agent.stops(&plan, "emergency_stop").await["stop"]["cause"], "agent_stopped");
+}

@@ -1,9 +1,9 @@
 //! The emergency stop, for a plan, an agent or the workspace, and taking note of a plan that did not finish.
 
 use contract::{
-    ids::{AgentId, PlanId},
+    ids::{AgentId, PlanId, WorkspaceId},
     problem::Code,
-    receipt::{About, Event},
+    receipt::{About, Actor, Event},
     stop::Cause,
     view::PlanStatus,
     vocabulary::{PlanState, Role},
@@ -12,10 +12,14 @@ use contract::{
 use super::{not_open, required_reason};
 use crate::{
     Caller, Engine, Result,
-    store::{Ledger, agents, plans, workspaces, workspaces::Halt},
+    store::{
+        Ledger, agents, plans, workspaces,
+        workspaces::{Halt, HaltedBy},
+    },
 };
 
 pub(crate) const MAY_HALT: [Role; 2] = [Role::Manager, Role::Admin];
+const USE_THE_STOP: &str = "use the emergency stop";
 
 impl Engine {
     /// A person stops a plan, or its agent cancels it. An admin may stop a plan that they cannot see.
@@ -52,12 +56,36 @@ impl Engine {
         agent: Option<&AgentId>,
         reason: &str,
     ) -> Result<Vec<PlanId>> {
-        let mut ledger = self.switch(caller, agent, reason, true).await?;
+        let (person, _) = caller.person_who_may(&MAY_HALT, USE_THE_STOP)?;
+        self.halt(&caller.workspace, agent, (HaltedBy::Person(person.clone()), caller.actor()), reason).await
+    }
+
+    /// The same, for whoever can reach the database. Only a signed-in person can lift it.
+    pub async fn operators_stop(
+        &self,
+        workspace: &WorkspaceId,
+        agent: Option<&AgentId>,
+        reason: &str,
+    ) -> Result<Vec<PlanId>> {
+        self.halt(workspace, agent, (HaltedBy::Operator, Actor::Server), reason).await
+    }
+
+    async fn halt(
+        &self,
+        workspace: &WorkspaceId,
+        agent: Option<&AgentId>,
+        (by, actor): (HaltedBy, Actor),
+        reason: &str,
+    ) -> Result<Vec<PlanId>> {
+        let reason = required_reason(reason)?;
+        let mut ledger = Ledger::open(self, workspace).await?;
+        let halt = Halt { at: ledger.now, by, receipt: ledger.next_receipt() };
+        switch(&mut ledger, agent, Some(halt), actor.clone(), &reason).await?;
         let cause = if agent.is_some() { Cause::AgentStopped } else { Cause::WorkspaceStopped };
-        let live = plans::live(ledger.db(), &caller.workspace, agent).await?;
+        let live = plans::live(ledger.db(), workspace, agent).await?;
         for id in &live {
             let mut plan = ledger.plan(id).await?;
-            plan.stop(&mut ledger, caller.actor(), cause.into(), None);
+            plan.stop(&mut ledger, actor.clone(), cause.into(), None);
             ledger.save(&plan).await?;
         }
         ledger.commit().await.map(|()| live)
@@ -65,20 +93,10 @@ impl Engine {
 
     /// Admits new plans again. It revives none.
     pub async fn lift_stop(&self, caller: &Caller, agent: Option<&AgentId>, reason: &str) -> Result<()> {
-        self.switch(caller, agent, reason, false).await?.commit().await
-    }
-
-    async fn switch(
-        &self,
-        caller: &Caller,
-        agent: Option<&AgentId>,
-        reason: &str,
-        is_on: bool,
-    ) -> Result<Ledger> {
-        let (person, _) = caller.person_who_may(&MAY_HALT, "use the emergency stop")?;
+        caller.person_who_may(&MAY_HALT, USE_THE_STOP)?;
         let reason = required_reason(reason)?;
         // Without recent checkpoints, the next loss would go unnoticed.
-        if !is_on && agent.is_none() && self.lost_checkpoint(&caller.workspace).await?.is_some() {
+        if agent.is_none() && self.lost_checkpoint(&caller.workspace).await?.is_some() {
             let problem = Code::LogDiverged.because(
                 "The stop stays on while the receipts do not match the last checkpoint that was signed.",
                 "Ask the operator to start a new signing key.",
@@ -86,22 +104,8 @@ impl Engine {
             return Err(problem.into());
         }
         let mut ledger = Ledger::open(self, &caller.workspace).await?;
-        let halt =
-            is_on.then(|| Halt { at: ledger.now, by: Some(person.clone()), receipt: ledger.next_receipt() });
-        match agent {
-            Some(id) => {
-                let agent = agents::get(ledger.db(), &caller.workspace, id).await?;
-                agents::update(ledger.db(), &caller.workspace, &agents::Agent { halt, ..agent }).await?;
-            }
-            None => workspaces::set_halt(ledger.db(), &caller.workspace, halt.as_ref()).await?,
-        }
-        let about = About {
-            agent: agent.cloned(),
-            reason: Some(ledger.keep_reason(None, &reason).await?),
-            ..About::default()
-        };
-        ledger.record(if is_on { Event::EmergencyStop } else { Event::StopLifted }, caller.actor(), about);
-        Ok(ledger)
+        switch(&mut ledger, agent, None, caller.actor(), &reason).await?;
+        ledger.commit().await
     }
 
     /// Takes a plan that was approved and did not finish off the list of those.
@@ -121,4 +125,26 @@ impl Engine {
         ledger.commit_plan(&plan).await?;
         self.status_of(caller, &plan).await
     }
+}
+
+/// Puts the stop on, or without a `halt` takes it off.
+async fn switch(
+    ledger: &mut Ledger,
+    agent: Option<&AgentId>,
+    halt: Option<Halt>,
+    actor: Actor,
+    reason: &str,
+) -> Result<()> {
+    let workspace = ledger.workspace.clone();
+    let event = if halt.is_some() { Event::EmergencyStop } else { Event::StopLifted };
+    match agent {
+        Some(id) => {
+            let agent = agents::get(ledger.db(), &workspace, id).await?;
+            agents::update(ledger.db(), &workspace, &agents::Agent { halt, ..agent }).await?;
+        }
+        None => workspaces::set_halt(ledger.db(), &workspace, halt.as_ref()).await?,
+    }
+    let reason = Some(ledger.keep_reason(None, reason).await?);
+    ledger.record(event, actor, About { agent: agent.cloned(), reason, ..About::default() });
+    Ok(())
 }

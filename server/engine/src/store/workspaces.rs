@@ -34,9 +34,17 @@ pub struct Workspace {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Halt {
     pub at: Timestamp,
-    /// `None` where the server found its database restored.
-    pub by: Option<PersonId>,
+    pub by: HaltedBy,
     pub receipt: u64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HaltedBy {
+    Person(PersonId),
+    Operator,
+    /// The server found its database restored.
+    Restore,
 }
 
 /// Returns whether it is new.

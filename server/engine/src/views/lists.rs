@@ -21,7 +21,7 @@ use crate::{
         Db, agents, invitations, people,
         plan_lists::{Decided, Found, Listing},
         vault::{self, Holder},
-        workspaces::{self, Halt},
+        workspaces::{self, Halt, HaltedBy},
     },
     wording,
 };
@@ -204,8 +204,9 @@ async fn emergency_stop(db: &mut Db, caller: &Caller, halt: Option<Halt>) -> Res
     Ok(Some(EmergencyStop {
         at: halt.at,
         by: match &halt.by {
-            Some(person) => Some(named(db, person).await?.name),
-            None => None,
+            HaltedBy::Person(person) => Some(named(db, person).await?.name),
+            HaltedBy::Operator => Some("the operator".to_owned()),
+            HaltedBy::Restore => None,
         },
         reason: reason_for(caller, &values, halt.receipt),
     }))
