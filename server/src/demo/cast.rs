@@ -65,8 +65,9 @@ pub struct Secrets(String);
 impl Secrets {
     pub fn of(installation: &Installation) -> Result<Self> {
         let seed = installation.path(SEED_FILE);
+        // An installation on PostgreSQL has no database here, but it has a key, which a new demo would replace.
         ensure!(
-            seed.exists() || !installation.path(DATABASE_FILE).exists(),
+            seed.exists() || ![DATABASE_FILE, "signing"].iter().any(|name| installation.path(name).exists()),
             "that folder holds a real installation; give the demo its own with --data"
         );
         installation.create_folder()?;

@@ -156,6 +156,11 @@ async fn every_command_follows_the_file_of_settings() {
         run(here, &format!("init --workspace acme --admin a@acme.example --database {database} --json"));
     let admin: Value = serde_json::from_str(&admin).unwrap();
     assert!(run(here, "serve --listen 127.0.0.1:0").1.contains("the database holds no workspace"));
+    // The broken file stops a demo that got past the check, which would otherwise run for ever.
+    let broken = here.join("countersign-data/workspaces/acme/settings.toml");
+    std::fs::write(&broken, "?").unwrap();
+    assert!(run(here, "demo --listen 127.0.0.1:0 --data countersign-data").1.contains("real installation"));
+    std::fs::remove_file(broken).unwrap();
 
     let file = here.join("countersign-data/countersign.toml");
     let settings = std::fs::read_to_string(&file)
