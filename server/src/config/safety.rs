@@ -37,18 +37,24 @@ fn check_database(url: &str) -> Result<()> {
     let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "postgres" | "postgresql"));
     let url =
         url.context("`database` is not a postgres:// URL; percent-encode any punctuation in its password")?;
-    let option =
-        |names: [&str; 2]| url.query_pairs().find(|(name, _)| names.contains(&&**name)).map(|pair| pair.1);
-    let host = option(["host", "hostaddr"]).or(url.host_str().map(Into::into)).unwrap_or_default();
-    let is_socket = host.is_empty() || host.starts_with('/') || host.to_ascii_lowercase().starts_with("%2f");
-    let is_local = is_socket || Url::parse(&format!("http://{host}")).is_ok_and(|host| is_loopback(&host));
-    let mode = option(["sslmode", "ssl-mode"]);
+    // As for the driver, the last of a repeated option counts.
+    let option = |names: &[&str]| {
+        url.query_pairs().filter(|(name, _)| names.contains(&&**name)).last().map(|pair| pair.1)
+    };
+    let host = option(&["host"]).or(url.host_str().map(Into::into));
+    let is_local = host.into_iter().chain(option(&["hostaddr"])).all(|host| is_on_this_machine(&host));
+    let mode = option(&["sslmode", "ssl-mode"]);
     ensure!(
         is_local || mode.is_some_and(|mode| !matches!(&*mode.to_ascii_lowercase(), "allow" | "prefer")),
         "the vault could cross the network unencrypted; add sslmode=verify-full to `database`, or sslmode=disable if \
          that network is private"
     );
     Ok(())
+}
+
+fn is_on_this_machine(host: &str) -> bool {
+    let is_socket = host.is_empty() || host.starts_with('/') || host.to_ascii_lowercase().starts_with("%2f");
+    is_socket || Url::parse(&format!("http://{host}")).is_ok_and(|host| is_loopback(&host))
 }
 
 /// `config_file` is given if it holds a password.

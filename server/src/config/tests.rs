@@ -82,6 +82,8 @@ fn a_fault_is_named_with_its_place_and_its_fix() {
         ("database = 'postgres://u:hunter2@db.example/c'", "sslmode=verify-full"),
         ("database = 'postgres://db.example/c?sslmode=prefer'", "sslmode=verify-full"),
         ("database = 'postgres:///c?host=db.example'", "sslmode=verify-full"),
+        ("database = 'postgres://db.example/c?sslmode=require&sslmode=prefer'", "sslmode=verify-full"),
+        ("database = 'postgres:///c?host=localhost&hostaddr=192.0.2.1'", "sslmode=verify-full"),
         ("database = 'postgres://db.example/c?sslmode=disable'", "accepted"),
         ("database = 'postgres://127.0.0.1/c'", "accepted"),
         ("database = 'postgres:///c?host=/run/postgresql'", "accepted"),
