@@ -119,17 +119,7 @@ pub async fn audit(
     if after != question.after {
         page = format.page(0, target, trace).await?;
     }
-    let mut reading = Reading {
-        question,
-        step,
-        record,
-        knows_its_start: after.is_some(),
-        last_writer: None,
-        seen: HashSet::new(),
-        wrote_record: false,
-        audit: Audit::default(),
-    };
-    reading.audit.cursor = after;
+    let mut reading = Reading::new(question, step, record, after);
     loop {
         let is_last = page.len() < PAGE;
         page.into_iter().filter(|entry| Some(entry.number) != after).for_each(|entry| reading.take(entry));
@@ -153,7 +143,25 @@ struct Reading<'a> {
     audit: Audit,
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
+    fn new(
+        question: &'a LogQuestion<'a>,
+        step: Option<&'a StepId>,
+        record: Option<&'a RecordId>,
+        cursor: Option<u64>,
+    ) -> Self {
+        Self {
+            question,
+            step,
+            record,
+            knows_its_start: cursor.is_some(),
+            last_writer: None,
+            seen: HashSet::new(),
+            wrote_record: false,
+            audit: Audit { cursor, ..Audit::default() },
+        }
+    }
+
     fn take(&mut self, entry: Entry) {
         let audit = &mut self.audit;
         audit.cursor = audit.cursor.max(Some(entry.number));
@@ -205,16 +213,7 @@ mod tests {
             plan: &plan,
             intents: HashMap::from([(&step, "set")]),
         };
-        let mut reading = Reading {
-            question: &question,
-            step: Some(&step),
-            record: Some(&record),
-            knows_its_start: true,
-            last_writer: None,
-            seen: HashSet::new(),
-            wrote_record: false,
-            audit: Audit::default(),
-        };
+        let mut reading = Reading::new(&question, Some(&step), Some(&record), question.after);
         for (number, entry) in (2..).zip(entries) {
             let words: Vec<&str> = entry.split(' ').collect();
             let operation = Some(words.get(3).unwrap_or(&"set").to_string());

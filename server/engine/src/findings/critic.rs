@@ -13,7 +13,7 @@ use contract::{
 };
 use serde::Deserialize;
 
-use super::{Finding, Part, entry::Entry, read::Wanted};
+use super::{Finding, Part, Review, entry::Entry, read::Wanted};
 use crate::{
     Caller, Catalog, Engine, PageQuery, Result,
     actions::{admitted, trace_or_new},
@@ -55,6 +55,23 @@ fn check_open(finding: &Finding, round: u32) -> Result<(), Problem> {
         );
     }
     Ok(())
+}
+
+/// What a critic is told. It comes from its own review alone, since the claim's standing would speak of the author's reads.
+fn outcome(review: &Review) -> &'static str {
+    if review.confirms() {
+        "Your reads confirm it."
+    } else if review.refutes() {
+        "Your reads refute it."
+    } else if review.objects() {
+        "It goes back to its author. It is not refuted: no read of a log settles it."
+    } else if review.evidence.iter().any(|pin| pin.truth == Some(Truth::Fails)) {
+        "This does not confirm it: a read does not show what you expected."
+    } else if let Some(gap) = review.evidence.iter().find_map(|pin| pin.gap) {
+        gap.meaning()
+    } else {
+        "This does not confirm it: that takes a read of the action log."
+    }
 }
 
 impl Engine {
@@ -163,23 +180,7 @@ impl Engine {
             };
             let pins = entry.pin(index, reads);
             let review = entry.review(&ledger, Some(&witness.agent), Some(verdict), pins);
-            // Told from its own review alone, since the claim's standing would speak of the author's reads.
-            outcomes.push(match verdict {
-                _ if review.confirms() => "Your reads confirm it.",
-                _ if review.refutes() => "Your reads refute it.",
-                CriticVerdict::Revise => {
-                    "It goes back to its author. It is not refuted: no read of a log settles it."
-                }
-                CriticVerdict::Accept
-                    if review.evidence.iter().any(|pin| pin.truth == Some(Truth::Fails)) =>
-                {
-                    "This does not confirm it: a read does not show what you expected."
-                }
-                CriticVerdict::Accept => (review.evidence.iter().find_map(|pin| pin.gap))
-                    .map_or("This does not confirm it: that takes a read of the action log.", |gap| {
-                        gap.meaning()
-                    }),
-            });
+            outcomes.push(outcome(&review).to_owned());
             claim.reviews.retain(|earlier| earlier.critic != review.critic);
             claim.reviews.push(review);
         }
@@ -187,7 +188,11 @@ impl Engine {
             About { critique: Some(critique.verdict), trace_id: Some(witness.trace), ..About::default() };
         entry.finish(&mut ledger, &mut finding, caller.actor(), (Event::FindingCritiqued, about)).await?;
         ledger.commit().await?;
-        let claims = outcomes.into_iter().map(str::to_owned).collect();
-        Ok(CritiqueTaken { finding: finding.id, round: finding.round.number, label: finding.label, claims })
+        Ok(CritiqueTaken {
+            finding: finding.id,
+            round: finding.round.number,
+            label: finding.label,
+            claims: outcomes,
+        })
     }
 }

@@ -13,10 +13,12 @@ use crate::{
     wording::{self, capital, list},
 };
 
+fn invalid(detail: &str, fix: &str, place: &str) -> Result<(), Problem> {
+    Err(Code::InvalidValue.because(detail, fix).at(place))
+}
+
 /// Refuses an expectation that would hold whatever the system did. Problems point into it.
 pub(super) fn check(expected: &Expectation, entry: &OperationEntry, now: Timestamp) -> Result<(), Problem> {
-    let invalid =
-        |detail: &str, fix: &str, place: &str| Err(Code::InvalidValue.because(detail, fix).at(place));
     let Some(log) = &entry.log else {
         if expected.fields.is_empty()
             || *expected != (Expectation { fields: expected.fields.clone(), ..Default::default() })
@@ -65,7 +67,14 @@ pub(super) fn check(expected: &Expectation, entry: &OperationEntry, now: Timesta
             "/since",
         );
     }
-    // A misspelt name or word matches no entry, which would pass for proof that nothing happened.
+    check_spelling(expected, entry)
+}
+
+/// A misspelt name or word matches no entry, which would pass for proof that nothing happened.
+fn check_spelling(
+    Expectation { r#where, distinct, .. }: &Expectation,
+    entry: &OperationEntry,
+) -> Result<(), Problem> {
     let schemas = entry.entry_fields();
     let known: Option<Vec<_>> = schemas.map(|schemas| schemas.keys().collect());
     distinct.iter().try_for_each(|name| {

@@ -6,7 +6,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use addressees::{addressees, domain_of, storable, url_fields};
 use contract::{
-    ids::{PlanId, StepId, WorkspaceId},
+    ids::{PersonId, PlanId, StepId, WorkspaceId},
     json,
     manifest::{Node, Sealed},
     receipt::{About, Actor, Event, Receipt},
@@ -126,16 +126,7 @@ impl Change {
                 recipient.first_time = !disclosures::has_reached(db, workspace, address).await?;
             }
         }
-        let approvers = match (&receipt.about.approvers, &block) {
-            (Some(approvers), _) => approvers.clone(),
-            (None, Some(block)) if block.state == PlanState::Forbidden => Vec::new(),
-            (None, _) => {
-                let made = decisions::of_plan(db, &self.plan).await?.into_iter();
-                let standing = made
-                    .filter(|made| made.is_standing_approval() && Some(made.round) == receipt.about.round);
-                standing.map(|made| made.person).collect()
-            }
-        };
+        let approvers = self.approvers(db, &receipt.about, block.as_ref()).await?;
         let verdict = &self.sealed.verdict;
         let rulings = verdict.rulings.iter().filter(|_| verdict.requirement == Requirement::Allow);
         let facts = Facts {
@@ -165,6 +156,19 @@ impl Change {
             facts,
         };
         disclosures::add(db, workspace, &disclosure, &recipients).await
+    }
+
+    /// Where the receipt names none, those whose approval stood in its round.
+    async fn approvers(&self, db: &mut Db, about: &About, block: Option<&Block>) -> Result<Vec<PersonId>> {
+        if let Some(approvers) = &about.approvers {
+            return Ok(approvers.clone());
+        }
+        if block.is_some_and(|block| block.state == PlanState::Forbidden) {
+            return Ok(Vec::new());
+        }
+        let made = decisions::of_plan(db, &self.plan).await?.into_iter();
+        let standing = made.filter(|made| made.is_standing_approval() && Some(made.round) == about.round);
+        Ok(standing.map(|made| made.person).collect())
     }
 
     /// Writes the plan's rows again from what the vault still holds.

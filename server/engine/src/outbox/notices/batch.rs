@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use contract::{
-    ids::{PersonId, WorkspaceId},
+    ids::{PersonId, PlanId, WorkspaceId},
     view::{Attention, MemberView, NoticeView},
     vocabulary::{Notice, PlanState, Role, StepStatus},
 };
@@ -41,25 +41,8 @@ impl Engine {
             notices::take(ledger.db(), &workspace, now + setup.settings.notifications.batch, MOST_IN_A_BATCH)
                 .await?;
         let members = people::directory(ledger.db(), &workspace).await?;
-        // A plan is named once, for its most pressing reason.
-        let mut standing = BTreeMap::new();
-        for (id, notice) in due {
-            let plan = ledger.plan(&id).await?;
-            let people = concerned(ledger.db(), &plan, notice, &members).await?;
-            let has_run_out = plan
-                .progress
-                .expires_at
-                .is_some_and(|end| plan.state == PlanState::AwaitingApproval && now >= end);
-            if !people.is_empty()
-                && !has_run_out
-                && standing.get(&plan.number).is_none_or(|known: &NoticeView| notice < known.reason)
-            {
-                let review_url = self.link_to(&workspace, &id);
-                standing.insert(plan.number, NoticeView { reason: notice, plan: id, review_url, people });
-            }
-        }
-        let mut notices: Vec<NoticeView> = standing.into_values().collect();
-        notices.sort_by_key(|notice| notice.reason);
+        let notices = self.still_standing(&mut ledger, due, &members).await?;
+
         let (home, mut letters) = (format!("{}/w/{workspace}", self.public_url), Vec::new());
         for (name, route) in setup.outlets.routes.iter().filter(|_| !notices.is_empty()) {
             let mut add = |body: String| {
@@ -95,6 +78,34 @@ impl Engine {
         }
         deliveries::add(ledger.db(), &workspace, &letters, now).await?;
         ledger.commit().await
+    }
+
+    /// The most pressing first. A plan is named once, for its most pressing reason.
+    async fn still_standing(
+        &self,
+        ledger: &mut Ledger,
+        due: Vec<(PlanId, Notice)>,
+        members: &[MemberView],
+    ) -> Result<Vec<NoticeView>> {
+        let mut standing = BTreeMap::new();
+        for (id, notice) in due {
+            let plan = ledger.plan(&id).await?;
+            let people = concerned(ledger.db(), &plan, notice, members).await?;
+            let has_run_out = plan
+                .progress
+                .expires_at
+                .is_some_and(|end| plan.state == PlanState::AwaitingApproval && ledger.now >= end);
+            if !people.is_empty()
+                && !has_run_out
+                && standing.get(&plan.number).is_none_or(|known: &NoticeView| notice < known.reason)
+            {
+                let review_url = self.link_to(&ledger.workspace, &id);
+                standing.insert(plan.number, NoticeView { reason: notice, plan: id, review_url, people });
+            }
+        }
+        let mut notices: Vec<NoticeView> = standing.into_values().collect();
+        notices.sort_by_key(|notice| notice.reason);
+        Ok(notices)
     }
 }
 
