@@ -126,6 +126,7 @@ async fn later_checkpoints_extend_earlier_ones_and_a_rolled_back_database_gets_n
     for _ in 0..new.size {
         manager.post("stop", reason.clone()).await.ok();
     }
+    assert!(manager.get("/w/acme").await.text.contains("restored from a backup"));
     world.person("compliance").await.get("receipts/export").await.refused(409, "log_diverged");
 
     std::fs::rename(world.folder.path().join("signing"), world.folder.path().join("signing.old")).unwrap();

@@ -79,7 +79,9 @@ impl Engine {
     ) -> Result<Vec<PlanId>> {
         let reason = required_reason(reason)?;
         let mut ledger = Ledger::open(self, workspace).await?;
-        let halt = Halt { at: ledger.now, by, receipt: ledger.next_receipt() };
+        // The stop after a restore also holds back erasure by age, so pressing again must not replace it.
+        let standing = ledger.halt.clone().filter(|halt| agent.is_none() && halt.follows_restore());
+        let halt = standing.unwrap_or(Halt { at: ledger.now, by, receipt: ledger.next_receipt() });
         switch(&mut ledger, agent, Some(halt), actor.clone(), &reason).await?;
         let cause = if agent.is_some() { Cause::AgentStopped } else { Cause::WorkspaceStopped };
         let live = plans::live(ledger.db(), workspace, agent).await?;

@@ -81,7 +81,7 @@ impl Engine {
         loop {
             let mut ledger = Ledger::open(self, workspace).await?;
             // Holds that were placed since a backup are lost, until somebody places them again.
-            if ledger.halt.as_ref().is_some_and(|halt| halt.by.is_none()) {
+            if ledger.halt.as_ref().is_some_and(workspaces::Halt::follows_restore) {
                 return Ok(());
             }
             let Retention { days, starts_at } = holds::retention(ledger.db(), workspace).await?;

@@ -47,6 +47,12 @@ pub enum HaltedBy {
     Restore,
 }
 
+impl Halt {
+    pub fn follows_restore(&self) -> bool {
+        matches!(self.by, HaltedBy::Restore)
+    }
+}
+
 /// Returns whether it is new.
 pub async fn create(db: &mut Db, id: &WorkspaceId, name: &str) -> Result<bool> {
     let insert = "INSERT INTO workspaces (id, name, last_receipt) VALUES ($1, $2, 0) ON CONFLICT DO NOTHING";
