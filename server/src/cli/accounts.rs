@@ -2,33 +2,18 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::{Args, Subcommand};
-use contract::{
-    ids::{AgentId, WorkspaceId},
-    problem::parse_fields,
-    vocabulary::Role,
-};
+use contract::{ids::AgentId, problem::parse_fields, vocabulary::Role};
 use engine::{Administrator::Operator, Clock, Engine, NewAgent, NewPerson, new_secret};
 use serde_json::json;
 
-use super::{Location, print};
+use super::{location::InWorkspace, print};
 use crate::{
     config,
-    installation::{Installation, parse_file, write_private},
+    files::{parse_file, write_private},
+    installation::Installation,
 };
-
-#[derive(Args)]
-pub struct InWorkspace {
-    #[command(flatten)]
-    location: Location,
-    /// The workspace's id, as it stands in addresses
-    #[arg(long, env = "COUNTERSIGN_WORKSPACE", value_name = "ID")]
-    workspace: WorkspaceId,
-    /// Print one line of JSON
-    #[arg(long)]
-    json: bool,
-}
 
 #[derive(Args)]
 pub struct InitOptions {
@@ -82,22 +67,7 @@ pub enum AgentCommand {
     },
 }
 
-async fn open(installation: &Installation) -> Result<Engine> {
-    Engine::open(&installation.database_url()?, "", Clock::system()).await.context("cannot open the database")
-}
-
 impl InWorkspace {
-    async fn open(&self) -> Result<(Installation, Engine)> {
-        let installation = self.location.existing()?;
-        let engine = open(&installation).await?;
-        ensure!(
-            engine.workspaces().await?.contains(&self.workspace),
-            "there is no workspace `{}`; make it with `countersign init`",
-            self.workspace
-        );
-        Ok((installation, engine))
-    }
-
     async fn add_person(&self, engine: &Engine, email: &str, name: Option<&str>, role: Role) -> Result<()> {
         let password = new_secret("")?;
         let (_, is_new) = engine
@@ -127,7 +97,7 @@ pub async fn init(InitOptions { place, name, admin }: InitOptions) -> Result<()>
     installation.signer()?;
     let catalogs = installation.catalog_folder(&place.workspace);
     std::fs::create_dir_all(&catalogs)?;
-    let engine = open(&installation).await?;
+    let engine = installation.open("", Clock::system()).await?;
     engine.create_workspace(&place.workspace, name.as_deref().unwrap_or(place.workspace.as_str())).await?;
     place.add_person(&engine, &admin, None, Role::Admin).await?;
     engine.shut_down().await;
@@ -166,13 +136,8 @@ pub async fn agent(AgentCommand::Add { place, name, acts_for, grant }: AgentComm
     let read = |text: &str| parse_fields(text.as_bytes());
     let grant = parse_file(&grant, None, read)?;
     let (installation, engine) = place.open().await?;
-    // The grant is checked against the catalogs. Nothing is called, so no credential is needed.
-    engine
-        .configure(
-            &place.workspace,
-            installation.setup_without_outlets(&place.workspace, |_| Some("unused".to_owned()))?,
-        )
-        .await?;
+    // The grant is checked against the catalogs.
+    engine.configure(&place.workspace, installation.setup_without_secrets(&place.workspace)?).await?;
     let token = new_secret("csa_")?;
     engine
         .add_agent(

@@ -1,26 +1,31 @@
 //! The command line.
 
+// Their macros panic on a closed pipe. Use `print` and `complain`.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod accounts;
 mod agent;
 mod backup;
 mod connect;
 mod digest;
+mod location;
 mod policy;
 mod servers;
+mod stop;
 mod verify;
 
 use std::{
-    io::{Read, Write},
-    path::{Path, PathBuf},
+    fmt::Display,
+    io::{ErrorKind, Read, Write},
+    path::Path,
     process::ExitCode,
 };
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use crate::{
-    config::{self, Config, LogFormat},
-    installation::Installation,
+    config::{self, LogFormat},
     telemetry::logs,
 };
 
@@ -40,6 +45,8 @@ enum Command {
     Init(accounts::InitOptions),
     /// Start the server of an installation
     Serve(servers::ServeOptions),
+    /// Press the emergency stop, also while serving. It is lifted in the console
+    Stop(stop::Options),
     /// Copy the database and the workspaces' files into one file, also while serving
     Backup(backup::Options),
     /// Replace the database with a backup
@@ -67,48 +74,18 @@ enum Command {
     Digest(digest::DigestOptions),
 }
 
-#[derive(Args)]
-struct Location {
-    /// The installation's folder
-    #[arg(long, env = "COUNTERSIGN_DATA", value_name = "DIR", default_value = "countersign-data")]
-    data: PathBuf,
-    /// A postgres:// URL. Left out, that of the settings, or else SQLite in the folder
-    #[arg(long, value_name = "URL")]
-    database: Option<String>,
-    /// The file of settings. Left out, countersign.toml in the folder
-    #[arg(long, env = "COUNTERSIGN_CONFIG", value_name = "FILE")]
-    config: Option<PathBuf>,
-}
-
-impl Location {
-    fn config_file(&self) -> PathBuf {
-        self.config.clone().unwrap_or_else(|| self.data.join(config::FILE))
-    }
-
-    fn config(&self) -> Result<Config> {
-        let config = Config::load(&self.data, self.config.as_deref())?;
-        Ok(Config { database: self.database.clone().or(config.database), ..config })
-    }
-
-    fn installation(&self) -> Result<Installation> {
-        Ok(Installation::at(&self.data, self.config()?.database))
-    }
-
-    fn existing(&self) -> Result<Installation> {
-        let installation = self.installation()?;
-        anyhow::ensure!(
-            installation.exists(),
-            "{} holds no installation; run `countersign init` first, or name its folder with --data",
-            self.data.display()
-        );
-        Ok(installation)
-    }
-}
-
-/// Unlike `println!`, it does not panic on a closed pipe.
-fn print(text: impl std::fmt::Display) -> Result<()> {
+/// A reader that has had enough, as `head` does, is no failure: the command finishes its work, and exits as it would.
+fn print(text: impl Display) -> Result<()> {
     let mut output = std::io::stdout().lock();
-    Ok(writeln!(output, "{text}").and_then(|()| output.flush())?)
+    match writeln!(output, "{text}").and_then(|()| output.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write the output"),
+    }
+}
+
+/// Unlike `eprintln!`, it does not panic on a closed pipe.
+fn complain(text: impl Display) {
+    _ = writeln!(std::io::stderr(), "countersign: {text}");
 }
 
 /// A file's bytes, or for `-` those of standard input.
@@ -122,8 +99,15 @@ fn read_input(file: &Path) -> Result<Vec<u8>> {
     read.with_context(|| format!("cannot read {}", file.display()))
 }
 
-pub async fn run() -> Result<ExitCode> {
-    let command = Cli::parse().command;
+pub async fn run() -> ExitCode {
+    config::misspelt_variables().into_iter().for_each(complain);
+    carry_out(Cli::parse().command).await.unwrap_or_else(|error| {
+        complain(format_args!("{error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+async fn carry_out(command: Command) -> Result<ExitCode> {
     // A server starts the log itself, as its settings say.
     if !matches!(command, Command::Demo(_) | Command::Serve(_)) {
         let filter = std::env::var("COUNTERSIGN_LOG").ok().filter(|filter| !filter.is_empty());
@@ -133,6 +117,7 @@ pub async fn run() -> Result<ExitCode> {
         Command::Demo(options) => servers::demo(options).await?,
         Command::Serve(options) => servers::serve(options).await?,
         Command::Init(options) => accounts::init(options).await?,
+        Command::Stop(options) => stop::run(options).await?,
         Command::Backup(options) => backup::backup(options).await?,
         Command::Restore(options) => backup::restore(options).await?,
         Command::Connect(options) => return connect::run(options).await,

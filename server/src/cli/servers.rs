@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use engine::{Clock, Engine};
+use engine::Clock;
 use serde_json::json;
 use url::Url;
 
-use super::{Location, print};
+use super::{location::Location, print};
 use crate::{
     config::{Address, Config, WebAddress, safety},
     demo::{self, RunningDemo},
-    installation::{DATABASE_FILE, Installation, secret},
+    installation::{DATABASE_FILE, Installation},
     serve::{Server, bind},
     telemetry::logs,
 };
@@ -134,18 +134,13 @@ pub async fn serve(ServeOptions { location, listen, public_url, json }: ServeOpt
     check(&config, &location, &installation)?;
     let listener = bind(config.listen.0).await?;
     let address = listener.local_addr()?;
-    let url = match &config.public_url {
-        Some(url) => url.0.clone(),
-        None => format!("http://{address}").parse()?,
-    };
+    let url = config.url(address)?;
     let origin = url.origin().ascii_serialization();
-    let engine = Engine::open(&installation.database_url()?, &origin, Clock::system())
-        .await
-        .context("cannot open the database")?;
+    let engine = installation.open(&origin, Clock::system()).await?;
     engine.sign_with(installation.signer()?);
     ensure!(!engine.workspaces().await?.is_empty(), NO_WORKSPACE);
     for workspace in engine.workspaces().await? {
-        engine.configure(&workspace, installation.setup(&workspace, secret)?).await?;
+        engine.configure(&workspace, installation.setup(&workspace)?).await?;
     }
     let (server, terminated) = (Server::start(listener, engine, url, &config, None).await?, termination()?);
     tracing::info!(version = env!("CARGO_PKG_VERSION"), %address, url = origin, "started");

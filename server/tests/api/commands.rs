@@ -156,6 +156,11 @@ async fn every_command_follows_the_file_of_settings() {
         run(here, &format!("init --workspace acme --admin a@acme.example --database {database} --json"));
     let admin: Value = serde_json::from_str(&admin).unwrap();
     assert!(run(here, "serve --listen 127.0.0.1:0").1.contains("the database holds no workspace"));
+    // The broken file stops a demo that got past the check, which would otherwise run for ever.
+    let broken = here.join("countersign-data/workspaces/acme/settings.toml");
+    std::fs::write(&broken, "?").unwrap();
+    assert!(run(here, "demo --listen 127.0.0.1:0 --data countersign-data").1.contains("real installation"));
+    std::fs::remove_file(broken).unwrap();
 
     let file = here.join("countersign-data/countersign.toml");
     let settings = std::fs::read_to_string(&file)
@@ -199,4 +204,35 @@ fn a_key_that_everybody_can_read_is_refused() {
     assert!(serve().contains("run `chmod o-rwx ./signing/secret`"));
     std::fs::set_permissions(folder.path().join("signing/secret"), Permissions::from_mode(0o750)).unwrap();
     assert!(serve().contains("settings.toml"));
+}
+
+#[test]
+fn a_closed_pipe_changes_no_exit_status() {
+    let folder = tempfile::tempdir().unwrap();
+    for (arguments, status) in [
+        ("connect crm --like hubspot --print", 0),
+        ("policy default", 0),
+        ("init --workspace acme --admin a@acme.example", 0),
+        ("connect --check absent.toml", 1),
+        ("digest absent.json", 1),
+    ] {
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = countersign(folder.path(), arguments);
+        let ended = command.stdout(closed.try_clone().unwrap()).stderr(closed).status().unwrap();
+        assert_eq!(ended.code(), Some(status), "{arguments}");
+    }
+}
+
+#[test]
+fn a_misspelt_variable_is_named_with_the_one_that_was_meant() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = countersign(folder.path(), "policy schema");
+    let output =
+        command.envs([("COUNTERSIGN_DATABSE", "hunter2"), ("COUNTERSIGN_CRM_TOKEN", "x")]).output().unwrap();
+    assert!(output.status.success());
+    assert_eq!(
+        String::from_utf8(output.stderr).unwrap(),
+        "countersign: COUNTERSIGN_DATABSE is not a setting. Did you mean COUNTERSIGN_DATABASE?\n"
+    );
 }
