@@ -1,69 +1,25 @@
-//! What a plan comes to: its title, and the five answers that a review leads with.
+//! The five answers that a review leads with.
 
 use std::collections::BTreeSet;
 
 use contract::{
     json,
-    manifest::{Detail, Node, Sealed, Term},
+    manifest::{Detail, Node, Term},
     time::Span,
-    vault::{Slot, Vault},
+    vault::Slot,
     view::{Consequences, Tile},
-    vocabulary::{EffectClass, NodeKind, Recovery, Requirement, Role, SequelKind},
+    vocabulary::{EffectClass, NodeKind, Recovery, Requirement, SequelKind},
 };
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 
 use super::reading::{Reading, bounds_in_words, brief};
 use crate::{
-    Engine,
     catalog::{Field, template},
-    plan::Summary,
     wording::{self, capital, count, label, list, lower},
 };
 
-fn tile(headline: impl Into<String>, detail: impl Into<String>, alert: bool) -> Tile {
+pub(super) fn tile(headline: impl Into<String>, detail: impl Into<String>, alert: bool) -> Tile {
     Tile { headline: headline.into(), detail: detail.into(), alert }
-}
-
-impl Engine {
-    /// Written as for the role that sees least, since every role sees it.
-    pub(crate) fn summary(&self, sealed: &Sealed, vault: &Vault) -> Summary {
-        let reading = Reading::new(self, sealed, vault, Role::Compliance);
-        let (leaving, staying) = reading.effects_by_kind();
-        let mut sentences = Vec::new();
-        if !leaving.is_empty() {
-            let verb = if leaving.len() == 1 { "leaves" } else { "leave" };
-            let is_final = leaving.iter().all(|node| node.recovery == Recovery::Irreversible);
-            sentences.push(format!(
-                "{} {verb} the workspace{}.",
-                reading.counted(&leaving),
-                if is_final { " and cannot be recalled" } else { "" }
-            ));
-        }
-        if !staying.is_empty() {
-            let records = records_changed(&staying);
-            let lasting = match staying.iter().filter(|node| node.recovery == Recovery::Irreversible).count()
-            {
-                0 => "",
-                all if all == staying.len() => ", which cannot be undone",
-                _ => ", and some of that cannot be undone",
-            };
-            sentences.push(format!(
-                "{} {}{}.",
-                count(records, "record"),
-                if records == 1 { "changes" } else { "change" },
-                lasting
-            ));
-        }
-        let consequence = if sentences.is_empty() {
-            "Nothing changes, and nothing leaves.".to_owned()
-        } else {
-            sentences.join(" ")
-        };
-        let is_undo = sealed.sequel.as_ref().is_some_and(|sequel| sequel.kind == SequelKind::Undo);
-        let title =
-            if is_undo { format!("Undo: {}", lower(&reading.plan_title())) } else { reading.plan_title() };
-        Summary { title: wording::excerpt(&title, 200), consequence, leaves: !leaving.is_empty() }
-    }
 }
 
 fn is_promise((_, field): &(&String, &Field)) -> bool {
@@ -71,7 +27,7 @@ fn is_promise((_, field): &(&String, &Field)) -> bool {
 }
 
 /// An effect that names no record of its own counts as one.
-fn records_changed(mutations: &[&Node]) -> usize {
+pub(super) fn records_changed(mutations: &[&Node]) -> usize {
     let named =
         |node: &&Node| node.writes.iter().find_map(|write| Some((write.kind.clone(), write.id.clone()?)));
     mutations.iter().filter_map(named).collect::<BTreeSet<_>>().len()
@@ -79,75 +35,13 @@ fn records_changed(mutations: &[&Node]) -> usize {
 }
 
 impl Reading<'_> {
+    pub(super) fn is_undo(&self) -> bool {
+        self.sealed.sequel.as_ref().is_some_and(|sequel| sequel.kind == SequelKind::Undo)
+    }
+
     /// The disclosures, and the mutations.
-    fn effects_by_kind(&self) -> (Vec<&Node>, Vec<&Node>) {
+    pub(super) fn effects_by_kind(&self) -> (Vec<&Node>, Vec<&Node>) {
         self.sealed.effects().partition(|node| node.kind() == NodeKind::Disclosure)
-    }
-
-    pub fn noun(&self, node: &Node) -> String {
-        let usual = if node.kind() == NodeKind::Disclosure { "outside action" } else { "change" };
-        self.entry(node).and_then(|entry| entry.noun.clone()).unwrap_or_else(|| usual.to_owned())
-    }
-
-    /// "1 email and 2 changes"
-    pub fn counted(&self, effects: &[&Node]) -> String {
-        let mut nouns: IndexMap<String, usize> = IndexMap::new();
-        effects.iter().for_each(|node| *nouns.entry(self.noun(node)).or_default() += 1);
-        list(nouns.iter().map(|(noun, number)| count(*number, noun)), 4)
-    }
-
-    fn plan_title(&self) -> String {
-        let (leaving, staying) = self.effects_by_kind();
-        let subjects = list(self.names.subjects.values().cloned(), 2);
-        let effects = [leaving, staying].concat();
-        if effects.is_empty() {
-            let reads = self
-                .sealed
-                .nodes
-                .iter()
-                .filter(|node| node.kind() == NodeKind::Read && !node.id.is_reserved())
-                .count();
-            return format!(
-                "Look up {}{}",
-                count(reads, "thing"),
-                if subjects.is_empty() { subjects } else { format!(" about {subjects}") }
-            );
-        }
-        let title = self.doing(&effects);
-        let names_a_subject =
-            subjects.is_empty() || self.names.subjects.values().any(|name| title.contains(name));
-        if names_a_subject { title } else { format!("{title} for {subjects}") }
-    }
-
-    /// "Email Northwind and create 2 tasks"
-    pub fn doing(&self, effects: &[&Node]) -> String {
-        let mut groups: IndexMap<_, Vec<&Node>> = IndexMap::new();
-        effects.iter().for_each(|node| groups.entry(&node.operation.name).or_default().push(node));
-        capital(&list(groups.values().map(|group| lower(&self.phrase(group))), 3))
-    }
-
-    /// What some effects of one operation do.
-    pub(super) fn phrase(&self, group: &[&Node]) -> String {
-        let Some((first, entry)) = group.first().and_then(|first| Some((first, self.entry(first)?))) else {
-            return "Act".to_owned();
-        };
-        let sentence = self.sentence(first, entry.sentence.as_ref());
-        if group.len() > 1 {
-            let times = group.len().to_string();
-            return entry.plural.as_ref().map_or_else(
-                || format!("{sentence} ({times} times)"),
-                |plural| plural.replace("{count}", &times),
-            );
-        }
-        let mut changed =
-            first.input.iter().filter(|(name, _)| entry.changes.as_ref().is_some_and(|id| id != *name));
-        match (changed.next(), changed.next()) {
-            (Some((name, Term::Value(value))), None) => {
-                let field = entry.input.get(name);
-                format!("Set the {} to {}", lower(&label(name, field)), wording::value(value, field))
-            }
-            _ => sentence,
-        }
     }
 
     pub fn consequences(&self, lapses_after: Span) -> Consequences {
@@ -258,7 +152,7 @@ impl Reading<'_> {
             promises.extend(found);
         }
         promises.extend((!unnamed.is_empty()).then(|| count(unnamed.len(), "commitment")));
-        if self.sealed.sequel.as_ref().is_some_and(|sequel| sequel.kind == SequelKind::Undo) {
+        if self.is_undo() {
             return tile("Nothing new", "It puts earlier values back", false);
         }
         let is_free_text = |node: &&Node| {

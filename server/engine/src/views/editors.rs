@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::reading::Reading;
 use crate::{
     catalog::{FieldRole, template},
-    wording::{self},
+    wording,
 };
 
 impl Reading<'_> {

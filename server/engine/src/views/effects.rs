@@ -17,6 +17,31 @@ use crate::{
     wording::{self, label},
 };
 
+fn tag(node: &Node, entry: Option<&OperationEntry>) -> &'static str {
+    let has = |class| node.effects.contains(&class);
+    match node.kind() {
+        NodeKind::Disclosure => "Leaves the workspace",
+        _ if has(EffectClass::Deletion) => "Deletes a record",
+        _ if has(EffectClass::Merge) => "Merges records",
+        _ if has(EffectClass::PermissionChange) => "Changes access",
+        _ if entry.is_some_and(|entry| entry.changes.is_none() && !entry.writes.is_empty()) => {
+            "Adds a record"
+        }
+        _ => "Changes a record",
+    }
+}
+
+fn caption(node: &Node) -> String {
+    let has = |class| node.effects.contains(&class);
+    let recovery = match node.recovery {
+        Recovery::Reversible => "can be undone",
+        Recovery::Compensable => "can be put right later",
+        Recovery::Irreversible if has(EffectClass::Message) => "cannot be recalled",
+        Recovery::Irreversible => "cannot be undone",
+    };
+    if has(EffectClass::Commitment) { format!("Promise · {recovery}") } else { wording::capital(recovery) }
+}
+
 impl Reading<'_> {
     pub(super) fn describe_effect(
         &self,
@@ -26,29 +51,8 @@ impl Reading<'_> {
         entry: Option<&OperationEntry>,
         can_edit: bool,
     ) {
-        let has = |class| node.effects.contains(&class);
-        step.tag = match node.kind() {
-            NodeKind::Disclosure => "Leaves the workspace",
-            _ if has(EffectClass::Deletion) => "Deletes a record",
-            _ if has(EffectClass::Merge) => "Merges records",
-            _ if has(EffectClass::PermissionChange) => "Changes access",
-            _ if entry.is_some_and(|entry| entry.changes.is_none() && !entry.writes.is_empty()) => {
-                "Adds a record"
-            }
-            _ => "Changes a record",
-        }
-        .to_owned();
-        let recovery = match node.recovery {
-            Recovery::Reversible => "can be undone",
-            Recovery::Compensable => "can be put right later",
-            Recovery::Irreversible if has(EffectClass::Message) => "cannot be recalled",
-            Recovery::Irreversible => "cannot be undone",
-        };
-        step.caption = if has(EffectClass::Commitment) {
-            format!("Promise · {recovery}")
-        } else {
-            wording::capital(recovery)
-        };
+        step.tag = tag(node, entry).to_owned();
+        step.caption = caption(node);
         step.record = step.record.take().or_else(|| {
             Some(wording::list(self.subjects(&effect.subjects), 3)).filter(|names| !names.is_empty())
         });
@@ -70,47 +74,47 @@ impl Reading<'_> {
             } else if let Some(template) =
                 self.template(node).filter(|_| [template::NAME, template::SLOTS].contains(&name.as_str()))
             {
-                let slots = self
-                    .raw_input(node, template::SLOTS)
-                    .map(|(slots, _)| slots)
-                    .filter(|_| name == template::SLOTS);
-                for (slot, field) in template.slots.iter().filter(|_| slots.is_some()) {
-                    let value = slots
-                        .and_then(|slots| slots.get(slot))
-                        .map_or(Shown::Nothing, |value| self.show(value, Sensitivity::Identity, Some(field)));
-                    step.fields.push(FieldView {
-                        editor: editor(&format!("{name}/{slot}")),
-                        ..field_view(slot, Some(field), value)
-                    });
+                match self.raw_input(node, template::SLOTS).filter(|_| name == template::SLOTS) {
+                    Some((values, _)) => step.fields.extend(template.slots.iter().map(|(slot, field)| {
+                        let show = |value| self.show(value, Sensitivity::Identity, Some(field));
+                        let view =
+                            field_view(slot, Some(field), values.get(slot).map_or(Shown::Nothing, show));
+                        FieldView { editor: editor(&format!("{name}/{slot}")), ..view }
+                    })),
+                    None => {
+                        step.fields.push(field_view(name, field, Shown::Text { text: template.name.clone() }))
+                    }
                 }
-                step.fields.extend(
-                    slots
-                        .is_none()
-                        .then(|| field_view(name, field, Shown::Text { text: template.name.clone() })),
-                );
             } else if node.input.contains_key(name)
                 && entry.is_none_or(|entry| entry.changes.as_ref() != Some(name))
             {
-                let mut view = field_view(name, field, self.input(node, name, field));
-                let is_body = field.is_some_and(|field| {
-                    field.holds_prose(&"text".into()) && !field.single_line && field.role.is_none()
-                });
-                view.is_long |= is_body
-                    && node.kind() == NodeKind::Disclosure
-                    && matches!(view.value, Shown::Text { .. });
-                view.before = entry
-                    .filter(|entry| entry.changes.is_some())
-                    .and_then(|_| self.before(node, name, field));
-                let slots = self.raw_input(node, template::SLOTS).and_then(|(slots, _)| slots.as_object());
-                if let (Some((template, slots)), Shown::Text { .. }, true) =
-                    (self.template(node).zip(slots), &view.value, template::RENDERED.contains(&name.as_str()))
-                {
-                    view.pieces = template.pieces(name, slots);
-                }
+                let view = self.sent_value(node, name, entry);
                 step.fields.push(FieldView { editor: editor(name), ..view });
             }
         }
         step.notes.extend(self.safeguards(node, effect, entry));
+    }
+
+    fn sent_value(&self, node: &Node, name: &str, entry: Option<&OperationEntry>) -> FieldView {
+        let field = entry.and_then(|entry| entry.input.get(name));
+        let mut view = field_view(name, field, self.input(node, name, field));
+        if entry.is_some_and(|entry| entry.changes.is_some()) {
+            view.before = self.before(node, name, field);
+        }
+        if !matches!(view.value, Shown::Text { .. }) {
+            return view;
+        }
+        let is_body = field.is_some_and(|field| {
+            field.holds_prose(&"text".into()) && !field.single_line && field.role.is_none()
+        });
+        view.is_long |= is_body && node.kind() == NodeKind::Disclosure;
+        let slots = self.raw_input(node, template::SLOTS).and_then(|(slots, _)| slots.as_object());
+        if let Some((template, slots)) =
+            self.template(node).zip(slots).filter(|_| template::RENDERED.contains(&name))
+        {
+            view.pieces = template.pieces(name, slots);
+        }
+        view
     }
 
     pub fn recipients(&self, node: &Node, effect: &Effect, field: &str) -> Vec<RecipientView> {

@@ -18,11 +18,14 @@ mod reading;
 mod receipt_browser;
 mod receipts;
 mod results;
+mod revealable;
 mod review;
 mod rules;
 mod status;
 mod steps;
+mod summary;
 mod tail;
+mod verdict;
 mod withholding;
 
 pub use feed::Feed;

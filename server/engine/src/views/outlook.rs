@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use contract::{
     ids::StepId,
-    manifest::{Detail, Sealed},
+    manifest::{Detail, Sealed, Sources},
     proposal::Join,
     time::Timestamp,
     vocabulary::{EffectClass, StepStatus},
@@ -15,8 +15,7 @@ use crate::plan::Plan;
 /// Each such effect, with the reason.
 pub fn doomed<'a>(plan: &Plan, sealed: &'a Sealed, now: Timestamp) -> HashMap<&'a StepId, &'static str> {
     let (mut ends, mut limits, mut doomed) = (HashMap::new(), HashMap::new(), HashMap::new());
-    let is_lenient =
-        |sources: &contract::manifest::Sources| sources.join.is_some_and(|join| join != Join::All);
+    let is_lenient = |sources: &Sources| sources.join.is_some_and(|join| join != Join::All);
     let has_lenient_join = sealed.nodes.iter().filter_map(|node| node.sources()).any(is_lenient);
     let mut first_limit: Option<Timestamp> = None;
     for (node, status) in sealed.nodes.iter().zip(&plan.progress.statuses.0) {

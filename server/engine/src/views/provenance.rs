@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use contract::{
     ids::{PlanId, StepId},
-    manifest::Node,
+    json::Object,
+    manifest::{Edge, Node, Sealed},
     receipt::{Actor, Event, Receipt},
     vocabulary::{EdgeKind, NodeKind, StepStatus},
 };
@@ -63,28 +64,7 @@ impl Engine {
         };
         let receipts = receipts::list(&mut self.store.read(), Selection::Plan(id), range).await?;
 
-        let (this, agent, delegator) = (
-            iris.of("plan", id),
-            iris.of("agent", &plan.agent),
-            iris.of("person", &sealed.delegation.person),
-        );
-        let editor = sealed
-            .revision
-            .as_ref()
-            .and_then(|revision| revision.editor.as_ref())
-            .map(|editor| iris.of("person", editor));
-        let mut graph = vec![
-            json!({
-                "@id": this, "@type": ["prov:Plan", "prov:Entity"], "cs:digest": sealed.digest(), "cs:state": plan.state,
-                "cs:stopReason": plan.progress.stop.as_ref().map(|stop| stop.cause.reason()),
-                "prov:wasAttributedTo": editor.unwrap_or_else(|| agent.clone()), "prov:generatedAtTime": plan.created_at,
-                "prov:wasRevisionOf": sealed.revision.as_ref().map(|revision| iris.of("plan", &revision.of)),
-                "cs:step": sealed.nodes.iter().map(|node| iris.part(None, "step", &node.id)).collect::<Vec<_>>(),
-            }),
-            json!({"@id": agent, "@type": ["prov:SoftwareAgent", "prov:Agent"], "prov:actedOnBehalfOf": delegator}),
-            json!({"@id": delegator, "@type": ["prov:Person", "prov:Agent"], "prov:actedOnBehalfOf": iris.of("workspace", &plan.workspace)}),
-            json!({"@id": iris.of("workspace", &plan.workspace), "@type": ["prov:Organization", "prov:Agent"]}),
-        ];
+        let mut graph = plan_and_agents(&iris, &sealed);
         let mut of_step: HashMap<&StepId, Vec<&Receipt>> = HashMap::new();
         receipts.iter().for_each(|receipt| {
             receipt.about.step.iter().for_each(|step| of_step.entry(step).or_default().push(receipt))
@@ -102,42 +82,71 @@ impl Engine {
                 &receipts,
             ));
         }
-        for edge in &sealed.edges {
-            let (from, to) =
-                (iris.part(edge.plan.as_ref(), "step", &edge.from), iris.part(None, "step", &edge.to));
-            let has_result = |step| plan.status(step).is_some_and(StepStatus::has_succeeded);
-            match edge.kind {
-                EdgeKind::MustPrecede => graph.push(json!({"@id": to, "cs:mustFollow": from})),
-                EdgeKind::RequiresApproval => graph.push(json!({"@id": to, "cs:requiresApproval": from})),
-                EdgeKind::Compensates => graph.push(json!({"@id": to, "cs:compensates": from})),
-                EdgeKind::DerivedFrom => {
-                    graph.push(json!({"@id": to, (if edge.assumed { "cs:assumedFrom" } else { "cs:derivedFrom" }): {"@id": from}}));
-                    if has_result(&edge.from) && has_result(&edge.to) && !edge.assumed {
-                        let source = iris.part(None, "result", &edge.from);
-                        graph.push(json!({"@id": iris.part(None, "result", &edge.to), "prov:wasDerivedFrom": source}));
-                        graph.push(json!({"@id": iris.part(None, "run", &edge.to), "prov:used": source}));
-                    }
-                }
-            }
-        }
+        graph.extend(sealed.edges.iter().flat_map(|edge| dependency(&iris, edge)));
         graph.extend(receipts.iter().filter_map(|receipt| decision(&iris, receipt)).flatten());
-
-        let links = LINKS.map(|term| (term.to_owned(), json!({"@type": "@id"})));
-        let times = ["prov:generatedAtTime", "prov:startedAtTime", "prov:endedAtTime"]
-            .map(|term| (term.to_owned(), json!({"@type": "xsd:dateTime"})));
-        let prefixes = [
-            ("prov", "http://www.w3.org/ns/prov#"),
-            ("xsd", "http://www.w3.org/2001/XMLSchema#"),
-            ("cs", "urn:countersign:vocabulary#"),
-        ];
-        let context: contract::json::Object = prefixes
-            .map(|(prefix, iri)| (prefix.to_owned(), iri.into()))
-            .into_iter()
-            .chain(links)
-            .chain(times)
-            .collect();
-        Ok(json!({"@context": context, "@graph": graph}))
+        Ok(json!({"@context": context(), "@graph": graph}))
     }
+}
+
+fn context() -> Object {
+    let links = LINKS.map(|term| (term.to_owned(), json!({"@type": "@id"})));
+    let times = ["prov:generatedAtTime", "prov:startedAtTime", "prov:endedAtTime"]
+        .map(|term| (term.to_owned(), json!({"@type": "xsd:dateTime"})));
+    let prefixes = [
+        ("prov", "http://www.w3.org/ns/prov#"),
+        ("xsd", "http://www.w3.org/2001/XMLSchema#"),
+        ("cs", "urn:countersign:vocabulary#"),
+    ];
+    prefixes
+        .map(|(prefix, iri)| (prefix.to_owned(), iri.into()))
+        .into_iter()
+        .chain(links)
+        .chain(times)
+        .collect()
+}
+
+fn plan_and_agents(iris: &Iris, sealed: &Sealed) -> Vec<Value> {
+    let plan = iris.0;
+    let (this, agent, delegator) = (
+        iris.of("plan", &plan.id),
+        iris.of("agent", &plan.agent),
+        iris.of("person", &sealed.delegation.person),
+    );
+    let editor = sealed
+        .revision
+        .as_ref()
+        .and_then(|revision| revision.editor.as_ref())
+        .map(|editor| iris.of("person", editor));
+    vec![
+        json!({
+            "@id": this, "@type": ["prov:Plan", "prov:Entity"], "cs:digest": sealed.digest(), "cs:state": plan.state,
+            "cs:stopReason": plan.progress.stop.as_ref().map(|stop| stop.cause.reason()),
+            "prov:wasAttributedTo": editor.unwrap_or_else(|| agent.clone()), "prov:generatedAtTime": plan.created_at,
+            "prov:wasRevisionOf": sealed.revision.as_ref().map(|revision| iris.of("plan", &revision.of)),
+            "cs:step": sealed.nodes.iter().map(|node| iris.part(None, "step", &node.id)).collect::<Vec<_>>(),
+        }),
+        json!({"@id": agent, "@type": ["prov:SoftwareAgent", "prov:Agent"], "prov:actedOnBehalfOf": delegator}),
+        json!({"@id": delegator, "@type": ["prov:Person", "prov:Agent"], "prov:actedOnBehalfOf": iris.of("workspace", &plan.workspace)}),
+        json!({"@id": iris.of("workspace", &plan.workspace), "@type": ["prov:Organization", "prov:Agent"]}),
+    ]
+}
+
+fn dependency(iris: &Iris, edge: &Edge) -> Vec<Value> {
+    let (from, to) = (iris.part(edge.plan.as_ref(), "step", &edge.from), iris.part(None, "step", &edge.to));
+    let mut said = vec![match edge.kind {
+        EdgeKind::MustPrecede => json!({"@id": to, "cs:mustFollow": from}),
+        EdgeKind::RequiresApproval => json!({"@id": to, "cs:requiresApproval": from}),
+        EdgeKind::Compensates => json!({"@id": to, "cs:compensates": from}),
+        EdgeKind::DerivedFrom if edge.assumed => json!({"@id": to, "cs:assumedFrom": {"@id": from}}),
+        EdgeKind::DerivedFrom => json!({"@id": to, "cs:derivedFrom": {"@id": from}}),
+    }];
+    let has_result = |step| iris.0.status(step).is_some_and(StepStatus::has_succeeded);
+    if edge.kind == EdgeKind::DerivedFrom && !edge.assumed && has_result(&edge.from) && has_result(&edge.to) {
+        let source = iris.part(None, "result", &edge.from);
+        said.push(json!({"@id": iris.part(None, "result", &edge.to), "prov:wasDerivedFrom": source}));
+        said.push(json!({"@id": iris.part(None, "run", &edge.to), "prov:used": source}));
+    }
+    said
 }
 
 /// PROV describes the past, so a step that never ran has no activity.

@@ -5,10 +5,10 @@ use std::{collections::HashMap, sync::Arc};
 use contract::{
     ids::{RecordId, StepId},
     json,
-    manifest::{Detail, Node, Sealed, Term},
+    manifest::{Node, Sealed, Term},
     proposal::Bounds,
     vault::{Entry, Sensitivity, Slot, Vault},
-    view::{RevealedItem, Shown},
+    view::Shown,
     vocabulary::Role,
 };
 use serde_json::Value;
@@ -170,62 +170,6 @@ impl<'a> Reading<'a> {
             node,
             entry.as_ref().and_then(|entry| entry.node_title.as_ref().or(entry.sentence.as_ref())),
         )
-    }
-
-    /// All that is withheld from this role and may be revealed to it, for one step or for the plan.
-    pub fn revealable(&self, step: Option<&StepId>) -> Vec<RevealedItem> {
-        let hidden = |slot: &Slot| {
-            self.vault.entry(slot).filter(|entry| {
-                !entry.sensitivity.is_shown_to(self.role) && entry.sensitivity.can_be_revealed_to(self.role)
-            })
-        };
-        let mut items = Vec::new();
-        for (slot, label) in
-            [(Slot::purpose(), "The agent's stated purpose"), (Slot::story(), "The agent's own account")]
-        {
-            let item = |entry: &Entry| RevealedItem {
-                step: None,
-                label: label.to_owned(),
-                text: wording::value(&entry.value, None),
-            };
-            items.extend(
-                hidden(&slot).filter(|_| step.is_none_or(|step| *step == StepId::asides())).map(item),
-            );
-        }
-        for node in self.sealed.nodes.iter().filter(|node| step.is_none_or(|step| node.id == *step)) {
-            let entry = self.entry(node);
-            let mut add = |name: &str, suffix: &str, value: &Value| {
-                let field = entry
-                    .as_ref()
-                    .and_then(|entry| entry.input.get(name).or(entry.output.as_ref()?.get(name)));
-                let label = format!("{}: {}{suffix}", self.title(node), wording::label(name, field));
-                items.push(RevealedItem {
-                    step: Some(node.id.clone()),
-                    label,
-                    text: wording::value(value, field),
-                });
-            };
-            for name in node.input.keys() {
-                hidden(&Slot::input(&node.id, name))
-                    .into_iter()
-                    .for_each(|found| add(name, "", &found.value));
-            }
-            if matches!(node.detail, Detail::Inference(_)) {
-                hidden(&Slot::output(&node.id))
-                    .into_iter()
-                    .for_each(|found| add("conclusion", "", &found.value));
-            }
-            for (slot, suffix) in
-                [(Slot::private_output(&node.id), ""), (Slot::before(&node.id), " (before)")]
-            {
-                hidden(&slot)
-                    .and_then(|found| found.value.as_object())
-                    .into_iter()
-                    .flatten()
-                    .for_each(|(name, value)| add(name, suffix, value));
-            }
-        }
-        items
     }
 
     /// The field that an inference's value is used for, which gives it its unit.

@@ -4,12 +4,13 @@ use contract::{
     manifest::{Node, Sequel},
     vault::{Sensitivity, Slot},
     view::{CheckView, SequelView, Shown, StepFates},
-    vocabulary::SequelKind,
+    vocabulary::{Recovery, SequelKind},
 };
 
 use super::Reading;
 use crate::{
     Caller, Engine, Result,
+    catalog::template,
     plan::{Fate, Observation, Plan},
     store::{Db, people},
     wording::{self, label},
@@ -37,10 +38,8 @@ impl Reading<'_> {
                 observed,
             }];
         }
-        let is_implied = |name: &str| {
-            self.template(node).is_some()
-                && [crate::catalog::template::NAME, crate::catalog::template::SLOTS].contains(&name)
-        };
+        let is_implied =
+            |name: &str| self.template(node).is_some() && [template::NAME, template::SLOTS].contains(&name);
         let checks = seen
             .fields
             .iter()
@@ -122,9 +121,7 @@ pub async fn origin(engine: &Engine, db: &mut Db, caller: &Caller, sequel: &Sequ
     for (node, status) in earlier.steps().filter(|(node, _)| sequel.left_out.contains(&node.id)) {
         let why = match (sequel.kind, Fate::of(node, status, &values)) {
             (_, Fate::Unsure) => "may have happened, and is left alone",
-            (SequelKind::Undo, _) if node.recovery == contract::vocabulary::Recovery::Irreversible => {
-                "cannot be undone"
-            }
+            (SequelKind::Undo, _) if node.recovery == Recovery::Irreversible => "cannot be undone",
             (SequelKind::Undo, _) => "has to be put right by hand",
             (SequelKind::Rest, Fate::Happened) => "is already done",
             (SequelKind::Rest, Fate::DidNot) => "needs a result that was never confirmed",

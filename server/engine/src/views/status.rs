@@ -1,18 +1,18 @@
-//! A plan's state, verdict, decisions and stop.
+//! A plan's state, decisions and stop.
 
 use std::{collections::BTreeMap, time::Duration};
 
 use contract::{
-    ids::{PlanId, RuleId, WorkspaceId},
-    manifest::{Node, Ruling, Sealed},
+    ids::{PlanId, WorkspaceId},
+    manifest::{Node, Term},
     stop::{Cause, Stop},
-    vault::{Slot, Vault},
+    vault::{Sensitivity, Slot, Vault},
     view::*,
-    vocabulary::{Choice, Driver, NodeKind, PlanState, Settlement, StepStatus},
+    vocabulary::{Choice, Driver, NodeKind, PlanState, Role, Settlement, StepStatus},
 };
 
 use crate::{
-    Caller, Engine, Result, lock,
+    Caller, Engine, Result,
     plan::Plan,
     signals::Topic,
     store::{decisions, decisions::Decision, people, vault, vault::Holder},
@@ -74,41 +74,12 @@ impl Engine {
         made: &[Decision],
     ) -> Result<PlanStatus> {
         let is_agent = caller.role().is_none();
-        let receipts = made
-            .iter()
-            .flat_map(|made| [Some(made.receipt), made.withdrawn.map(|(receipt, _)| receipt)])
-            .chain([plan.progress.stop_receipt]);
-        let mut slots: Vec<Slot> = receipts.flatten().map(Slot::reason).collect();
-        for (node, status) in plan.steps().filter(|_| is_agent) {
-            slots.extend(has_output(node, status).then(|| Slot::output(&node.id)));
-            slots.extend(
-                node.effect()
-                    .into_iter()
-                    .flat_map(|effect| &effect.edited)
-                    .map(|field| Slot::input(&node.id, field)),
-            );
-        }
+        let slots = slots_shown(plan, made, is_agent);
         let mut db = self.store.read();
         let values = vault::load_some(&mut db, Holder::Plan(&plan.id), &slots).await?;
         let people = people::named(&mut db, made.iter().map(|made| &made.person).collect::<Vec<_>>()).await?;
 
         let reason = |receipt: u64| reason_for(caller, &values, receipt);
-        let mut decisions = Vec::new();
-        for (made, by) in made
-            .iter()
-            .filter_map(|made| Some((made, people.iter().find(|person| person.id == made.person)?)))
-        {
-            let view = |decision, at, receipt| DecisionView {
-                by: by.clone(),
-                decision,
-                round: made.round,
-                at,
-                reason: reason(receipt),
-            };
-            decisions.push(view(made.choice, made.at, made.receipt));
-            decisions.extend(made.withdrawn.map(|(receipt, at)| view(Choice::Withdraw, at, receipt)));
-        }
-        decisions.sort_by_key(|decision| decision.at);
         let (sealed, progress) = (plan.manifest.as_deref(), &plan.progress);
         Ok(PlanStatus {
             id: plan.id.clone(),
@@ -123,7 +94,7 @@ impl Engine {
             created_at: plan.created_at,
             expires_at: progress.expires_at,
             verdict: sealed.map(|sealed| self.verdict(sealed)),
-            decisions,
+            decisions: decision_views(made, &people, reason),
             stop_reason: progress.stop.as_ref().map(|stop| stop.cause.reason()),
             stop: progress.stop.as_ref().map(|stop| StopView {
                 cause: stop.cause,
@@ -153,45 +124,55 @@ impl Engine {
     pub(crate) fn link_to(&self, workspace: &WorkspaceId, plan: &PlanId) -> String {
         format!("{}/w/{workspace}/plans/{plan}", self.public_url)
     }
+}
 
-    pub(crate) fn verdict(&self, sealed: &Sealed) -> VerdictView {
-        let rulebook = lock(&self.rulebooks).get(&sealed.policy).cloned();
-        let view = |ruling: &Ruling| {
-            let rule = rulebook
-                .as_ref()
-                .and_then(|rulebook| rulebook.rules.get(&ruling.rule))
-                .cloned()
-                .unwrap_or_default();
-            let unexplained = || match &ruling.rule {
-                id if *id == RuleId::policy_error() => {
-                    "One of the workspace's rules could not be evaluated.".to_owned()
-                }
-                id if *id == RuleId::not_permitted() => "No rule of the workspace permits this.".to_owned(),
-                id if *id == RuleId::owner_approves() => {
-                    "No standing rule lets this run without its owner.".to_owned()
-                }
-                id => format!("The workspace's rule “{id}” applies."),
-            };
-            RuleView {
-                id: ruling.rule.clone(),
-                requirement: ruling.requirement,
-                why: rule.why.unwrap_or_else(unexplained),
-                way_forward: rule.way_forward,
-                steps: ruling.steps.clone(),
-                path: ruling.path.clone(),
-            }
-        };
-        VerdictView {
-            requirement: sealed.verdict.requirement,
-            rules: sealed.verdict.rulings.iter().map(view).collect(),
-        }
+/// The reasons that people gave and, for the agent, its steps' results and edited values.
+fn slots_shown(plan: &Plan, made: &[Decision], is_agent: bool) -> Vec<Slot> {
+    let receipts = made
+        .iter()
+        .flat_map(|made| [Some(made.receipt), made.withdrawn.map(|(receipt, _)| receipt)])
+        .chain([plan.progress.stop_receipt]);
+    let mut slots: Vec<Slot> = receipts.flatten().map(Slot::reason).collect();
+    for (node, status) in plan.steps().filter(|_| is_agent) {
+        slots.extend(has_output(node, status).then(|| Slot::output(&node.id)));
+        slots.extend(
+            node.effect()
+                .into_iter()
+                .flat_map(|effect| &effect.edited)
+                .map(|field| Slot::input(&node.id, field)),
+        );
     }
+    slots
+}
+
+/// A withdrawal is a decision of its own.
+fn decision_views(
+    made: &[Decision],
+    people: &[PersonView],
+    reason: impl Fn(u64) -> Option<String>,
+) -> Vec<DecisionView> {
+    let mut decisions = Vec::new();
+    for (made, by) in
+        made.iter().filter_map(|made| Some((made, people.iter().find(|person| person.id == made.person)?)))
+    {
+        let view = |decision, at, receipt| DecisionView {
+            by: by.clone(),
+            decision,
+            round: made.round,
+            at,
+            reason: reason(receipt),
+        };
+        decisions.push(view(made.choice, made.at, made.receipt));
+        decisions.extend(made.withdrawn.map(|(receipt, at)| view(Choice::Withdraw, at, receipt)));
+    }
+    decisions.sort_by_key(|decision| decision.at);
+    decisions
 }
 
 /// A reason is prose. It goes to the agent, and to the people who may see prose.
 pub(super) fn reason_for(caller: &Caller, values: &Vault, receipt: u64) -> Option<String> {
     let entry = values.entry(&Slot::reason(receipt))?;
-    let role = caller.role().unwrap_or(contract::vocabulary::Role::Owner);
+    let role = caller.role().unwrap_or(Role::Owner);
     entry.value.as_str().filter(|_| entry.sensitivity.is_shown_to(role)).map(str::to_owned)
 }
 
@@ -243,10 +224,10 @@ fn step_progress(node: &Node, status: StepStatus, for_agent: Option<&Vault>) -> 
     };
     let edited = node.effect().into_iter().flat_map(|effect| &effect.edited).map(|field| {
         let value = match node.input.get(field) {
-            Some(contract::manifest::Term::Value(value)) => Some(value),
+            Some(Term::Value(value)) => Some(value),
             _ => values
                 .entry(&Slot::input(&node.id, field))
-                .filter(|entry| entry.sensitivity != contract::vault::Sensitivity::Private)
+                .filter(|entry| entry.sensitivity != Sensitivity::Private)
                 .map(|entry| &entry.value),
         };
         (field.clone(), value.cloned().unwrap_or_default())

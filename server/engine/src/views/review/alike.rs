@@ -23,7 +23,6 @@ use crate::{
 };
 
 const ALIKE_SHOWN_FOR: Span = Span::days(7);
-
 const ALIKE_SHOWN: usize = 10;
 
 pub async fn alike(

@@ -3,23 +3,25 @@
 mod alike;
 mod approval;
 mod edges;
+mod remarks;
 
 use alike::alike;
 use approval::{actions, covers, seats};
 use contract::{
     ids::{PersonId, PlanId},
-    vault::Slot,
+    manifest::Sealed,
+    time::Span,
+    vault::{Slot, Vault},
     view::*,
-    vocabulary::{Choice, NodeKind, Role, SequelKind, StepStatus},
+    vocabulary::{Role, SequelKind},
 };
 use edges::edges;
 
-use super::{Reading, difference, results};
+use super::{Reading, consequences::tile, difference, draft, results};
 use crate::{
     Caller, Engine, Error, Result,
     plan::Plan,
-    store::{agents, decisions, people, receipts},
-    wording,
+    store::{Db, agents, decisions, decisions::Decision, people, receipts},
 };
 
 const RECEIPTS_SHOWN: u32 = 50;
@@ -33,25 +35,67 @@ impl Engine {
         // The plan's row is the moment that this view shows. The event stream carries on from there.
         made.retain(|made| made.receipt <= plan.progress.last_receipt);
         let status = self.status_with(caller, &plan, &made).await?;
-        let (mut db, now) = (self.store.read(), self.now());
-        let range = receipts::Range {
-            after: None,
-            before: Some(plan.progress.last_receipt + 1),
-            newest_first: true,
-            limit: RECEIPTS_SHOWN + 1,
-            events: &[],
+        let opening = Opening { engine: self, caller, person, role, plan: &plan, made: &made };
+        let (db, setup) = (&mut self.store.read(), self.setup(&plan.workspace));
+        let mut review = opening.outline(db, status).await?;
+        let values = super::values_for(db, caller, &plan).await?;
+        let Some(sealed) = &plan.manifest else {
+            (review.steps, review.edges) =
+                draft::steps(&setup.catalog, &values, role, plan.state.has_ended())?;
+            return Ok(review);
         };
-        let receipts = super::page(
-            receipts::list(&mut db, receipts::Selection::Plan(id), range).await?,
-            RECEIPTS_SHOWN,
-            |receipt| receipt.number,
-            |receipt| self.explained(receipt),
-        );
+        let reading = Reading::new(self, sealed, &values, role);
+        describe(&mut review, &plan, &reading, setup.settings.approval_lapses_after);
+        review.findings = self.cited_by(db, caller, sealed).await?;
+        opening.add_relatives(db, &mut review, sealed).await?;
+        if plan.state.has_ended() {
+            review.fates = reading.fates(&plan);
+            opening.offer_sequels(db, &mut review.may, &values).await?;
+        } else {
+            review.alike = alike(db, caller, &plan, &values, &reading, review.now).await?;
+        }
+        if review.may.reassign {
+            review.reassign_to = opening.stand_ins(db).await?;
+        }
+        Ok(review)
+    }
+}
+
+/// Adds what a sealed plan says of itself.
+fn describe(review: &mut Review, plan: &Plan, reading: &Reading, lapses_after: Span) {
+    let (now, can_edit) = (review.now, review.may.edit);
+    review.may.reveal = !reading.revealable(None).is_empty();
+    review.subjects = reading.names.subjects.values().cloned().collect();
+    review.purpose = reading.slot(&Slot::purpose(), None);
+    review.story = reading.vault.entry(&Slot::story()).map(|_| reading.slot(&Slot::story(), None));
+    review.consequences = reading.consequences(lapses_after);
+    review.covers = covers(plan, reading);
+    review.edges = edges(reading.sealed);
+    review.folds = reading.folds();
+    review.steps = plan.steps().map(|(node, status)| reading.step(node, status, now, can_edit)).collect();
+    remarks::progress(review, plan);
+    remarks::obstacles(review, plan, reading);
+}
+
+/// One person opening one plan.
+#[derive(Clone, Copy)]
+struct Opening<'a> {
+    engine: &'a Engine,
+    caller: &'a Caller,
+    person: &'a PersonId,
+    role: Role,
+    plan: &'a Plan,
+    made: &'a [Decision],
+}
+
+impl Opening<'_> {
+    /// All that a draft has too, besides its steps.
+    async fn outline(self, db: &mut Db, status: PlanStatus) -> Result<Review> {
+        let Self { engine, person, role, plan, made, .. } = self;
+        let receipts = self.latest_receipts(db).await?;
         let delegator = match &plan.manifest {
             Some(sealed) => sealed.delegation.person.clone(),
-            None => {
-                agents::get(&mut db, &plan.workspace, &plan.agent).await?.authority.delegation.terms.person
-            }
+            None => agents::get(db, &plan.workspace, &plan.agent).await?.authority.delegation.terms.person,
         };
         let involved: Vec<&PersonId> = plan
             .progress
@@ -60,16 +104,12 @@ impl Engine {
             .chain(made.iter().map(|made| &made.person))
             .chain([&delegator])
             .collect();
-        let people = people::named(&mut db, involved).await?;
+        let people = people::named(db, involved).await?;
         let named = |id: &PersonId| people.iter().find(|person| person.id == *id).cloned();
-        let unknown = || Tile {
-            headline: "Not known yet".to_owned(),
-            detail: "The plan was not submitted".to_owned(),
-            alert: false,
-        };
-        let mut review = Review {
+        let unknown = || tile("Not known yet", "The plan was not submitted", false);
+        Ok(Review {
             plan: status,
-            now,
+            now: engine.now(),
             on_behalf_of: named(&delegator)
                 .ok_or(Error::Internal("a plan names a person who does not exist"))?,
             subjects: Vec::new(),
@@ -86,10 +126,10 @@ impl Engine {
             steps: Vec::new(),
             edges: Vec::new(),
             folds: Vec::new(),
-            seats: seats(&plan, &made, person, role, named),
+            seats: seats(plan, made, person, role, named),
             round_reason: plan.progress.round_cause.map(|cause| cause.meaning().to_owned()),
             covers: String::new(),
-            may: actions(&plan, &made, person, role),
+            may: actions(plan, made, person, role),
             revision: None,
             replacement: None,
             follows: None,
@@ -99,129 +139,67 @@ impl Engine {
             more_receipts: receipts.next.is_some(),
             has_erased_values: plan.progress.has_erased_values,
             receipts: receipts.items,
+        })
+    }
+
+    async fn latest_receipts(self, db: &mut Db) -> Result<Page<ReceiptView>> {
+        let range = receipts::Range {
+            after: None,
+            before: Some(self.plan.progress.last_receipt + 1),
+            newest_first: true,
+            limit: RECEIPTS_SHOWN + 1,
+            events: &[],
         };
-        let values = super::values_for(&mut db, caller, &plan).await?;
-        let Some(sealed) = &plan.manifest else {
-            let catalog = &self.setup(&plan.workspace).catalog;
-            (review.steps, review.edges) =
-                super::draft::steps(catalog, &values, role, plan.state.has_ended())?;
-            return Ok(review);
-        };
-        let reading = Reading::new(self, sealed, &values, role);
-        review.may.reveal = !reading.revealable(None).is_empty();
-        review.subjects = reading.names.subjects.values().cloned().collect();
-        review.purpose = reading.slot(&Slot::purpose(), None);
-        review.story = values.entry(&Slot::story()).map(|_| reading.slot(&Slot::story(), None));
-        review.consequences =
-            reading.consequences(self.setup(&plan.workspace).settings.approval_lapses_after);
-        review.findings = self.cited_by(&mut db, caller, sealed).await?;
-        review.covers = covers(&plan, &reading);
-        review.edges = edges(sealed);
-        review.folds = reading.folds();
-        review.steps =
-            plan.steps().map(|(node, status)| reading.step(node, status, now, review.may.edit)).collect();
-        annotate(&mut review, &plan);
-        let doomed = super::outlook::doomed(&plan, sealed, now);
-        for step in &mut review.steps {
-            step.notes.extend(doomed.get(&step.id).map(|why| Note {
-                label: "Will not run".to_owned(),
-                text: (*why).to_owned(),
-                alert: true,
-            }));
-        }
-        if !reading.names.moved_on.is_empty() && !plan.state.has_ended() {
-            let detail = "A record has changed since".to_owned();
-            review.consequences.stops = Tile { headline: "It cannot finish".to_owned(), detail, alert: true };
-        }
-        if !doomed.is_empty() {
-            let detail = format!("{} cannot run in time", wording::count(doomed.len(), "action"));
-            review.consequences.stops = Tile { headline: "It cannot finish".to_owned(), detail, alert: true };
-        }
+        Ok(super::page(
+            receipts::list(db, receipts::Selection::Plan(&self.plan.id), range).await?,
+            RECEIPTS_SHOWN,
+            |receipt| receipt.number,
+            |receipt| self.engine.explained(receipt),
+        ))
+    }
+
+    /// The plans that this one revises, was replaced by, or follows.
+    async fn add_relatives(self, db: &mut Db, review: &mut Review, sealed: &Sealed) -> Result<()> {
+        let Self { engine, caller, plan, .. } = self;
         if let Some(revision) = &sealed.revision {
-            let earlier = self.load_plan(&mut db, &plan.workspace, &revision.of).await?;
+            let earlier = engine.load_plan(db, &plan.workspace, &revision.of).await?;
             let (difference, changes) =
-                difference::between(self, &mut db, caller, (&earlier, &plan), &earlier.id).await?;
-            review.steps.iter_mut().for_each(|step| step.change = changes.get(&step.id).copied());
-            let has_new_evidence =
-                review.steps.iter().any(|step| step.kind == NodeKind::Read && step.change.is_some());
-            for step in review.steps.iter_mut().filter(|step| {
-                step.kind == NodeKind::Inference && has_new_evidence && revision.editor.is_some()
-            }) {
-                let text =
-                    "This was worked out before the evidence changed. Check that it still holds".to_owned();
-                step.notes.push(Note { label: "Evidence changed".to_owned(), text, alert: true });
-            }
+                difference::between(engine, db, caller, (&earlier, plan), &earlier.id).await?;
+            remarks::revised(review, &changes, revision.editor.is_some());
             review.revision = Some(difference);
         }
         if let Some(later) = &plan.progress.superseded_by {
-            let later = self.load_plan(&mut db, &plan.workspace, later).await?;
+            let later = engine.load_plan(db, &plan.workspace, later).await?;
             review.replacement =
-                Some(difference::between(self, &mut db, caller, (&plan, &later), &later.id).await?.0);
+                Some(difference::between(engine, db, caller, (plan, &later), &later.id).await?.0);
         }
         if let Some(sequel) = &sealed.sequel {
-            review.follows = Some(results::origin(self, &mut db, caller, sequel).await?);
+            review.follows = Some(results::origin(engine, db, caller, sequel).await?);
         }
-        if plan.state.has_ended() {
-            review.fates = reading.fates(&plan);
-            let catalog = &self.setup(&plan.workspace).catalog;
-            let is_offered = |kind| plan.is_owned_by(person, role) && plan.calls_for(kind, &values, catalog);
-            let is_undone = self.standing_sequel(&mut db, &plan, SequelKind::Undo).await?.is_some();
-            review.may.undo = is_offered(SequelKind::Undo) && !is_undone;
-            review.may.propose_rest = is_offered(SequelKind::Rest)
-                && !is_undone
-                && self.standing_sequel(&mut db, &plan, SequelKind::Rest).await?.is_none();
-        }
-        if !plan.state.has_ended() {
-            review.alike = alike(&mut db, caller, &plan, &values, &reading, now).await?;
-        }
-        if review.may.reassign {
-            let is_involved = |id: &PersonId| {
-                plan.progress.owners.contains(id)
-                    || made.iter().any(|made| made.round == plan.progress.round && made.person == *id)
-            };
-            let members = people::directory(&mut db, &plan.workspace).await?.into_iter();
-            review.reassign_to = members
-                .filter(|member| member.role.can_own() && !is_involved(&member.person.id))
-                .map(|member| member.person)
-                .collect();
-        }
-        Ok(review)
+        Ok(())
     }
-}
 
-/// Adds what only the plan's progress knows.
-fn annotate(review: &mut Review, plan: &Plan) {
-    let approved =
-        review.seats.iter().filter(|seat| matches!(seat.decision, Some((Choice::Approve, _)))).count();
-    for step in &mut review.steps {
-        step.stop = review
-            .plan
-            .stop
-            .as_ref()
-            .filter(|stop| stop.step.as_ref() == Some(&step.id))
-            .map(|stop| stop.sentence.clone());
-        match (step.kind, step.status) {
-            (NodeKind::Decision, StepStatus::Running) => {
-                step.caption = format!("{approved} of {} approved", review.seats.len())
-            }
-            (NodeKind::Decision, StepStatus::Done) => step.caption = "Approved".to_owned(),
-            (NodeKind::Decision, StepStatus::Failed) => step.caption = "Rejected".to_owned(),
-            (NodeKind::Decision, StepStatus::Blocked) => step.caption = "Not decided".to_owned(),
-            (NodeKind::Decision, _) => step.caption = "Asked after the wait".to_owned(),
-            _ => {}
-        }
-        if let Some(until) = plan.progress.waits.get(&step.id) {
-            step.caption = format!("Ends in {}", until.since(review.now).in_words());
-        }
-        if plan.progress.delay.as_ref().is_some_and(|delay| delay.is_held && delay.step == step.id) {
-            let text =
-                "Another plan did the same thing, and it is not yet known whether that happened".to_owned();
-            step.notes.insert(0, Note { label: "On hold".to_owned(), text, alert: true });
-        }
-        if let Some(finding) =
-            plan.progress.late_finding.as_ref().filter(|finding| finding.step.as_ref() == Some(&step.id))
-        {
-            step.stop = Some(finding.cause.meaning().to_owned());
-        }
+    async fn offer_sequels(self, db: &mut Db, may: &mut Actions, values: &Vault) -> Result<()> {
+        let Self { engine, person, role, plan, .. } = self;
+        let catalog = &engine.setup(&plan.workspace).catalog;
+        let is_offered = |kind| plan.is_owned_by(person, role) && plan.calls_for(kind, values, catalog);
+        let is_undone = engine.standing_sequel(db, plan, SequelKind::Undo).await?.is_some();
+        may.undo = is_offered(SequelKind::Undo) && !is_undone;
+        may.propose_rest = is_offered(SequelKind::Rest)
+            && !is_undone
+            && engine.standing_sequel(db, plan, SequelKind::Rest).await?.is_none();
+        Ok(())
+    }
+
+    /// Those who could take over an owner's review.
+    async fn stand_ins(self, db: &mut Db) -> Result<Vec<PersonView>> {
+        let members = people::directory(db, &self.plan.workspace).await?.into_iter();
+        let progress = &self.plan.progress;
+        let is_involved = |id: &PersonId| {
+            progress.owners.contains(id)
+                || self.made.iter().any(|made| made.round == progress.round && made.person == *id)
+        };
+        let free = members.filter(|member| member.role.can_own() && !is_involved(&member.person.id));
+        Ok(free.map(|member| member.person).collect())
     }
 }
