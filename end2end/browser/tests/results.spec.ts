@@ -1,7 +1,7 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { approveButton, openLive, region, state, step } from "../support/console.js";
-import { email, renewal } from "../support/proposals.js";
+import { email, renewal, task } from "../support/proposals.js";
 import { expect, NO_SCRIPT, PHONE, test } from "../support/test.js";
 
 async function expectAccessible(page: Page, within = "html") {
@@ -29,6 +29,24 @@ test("a failed check shows approved beside found, and offers the rest again", as
   await approveButton(page).click();
   await expect(state(page)).toHaveText("Completed");
   expect((await demo.operations()).filter((name) => name === "send_email")).toHaveLength(1);
+});
+
+test("a step that made a record names it, as its receipt does", async ({ demo, browse }) => {
+  const plan = await demo.propose({
+    purpose: "Follow up",
+    steps: [...renewal().steps.slice(0, 3), task("task", "Call the buyer")],
+  });
+  const page = await browse("owner");
+  await page.goto(plan.review_url);
+  await expect(region(page, "What it does")).not.toContainText("New record");
+  await approveButton(page).click();
+  await expect(state(page)).toHaveText("Completed");
+
+  const answer = await page.request.get(demo.api(`/receipts?plan=${plan.id}&event=checked`));
+  const receipts: { step: string; records: string[] }[] = (await answer.json()).items;
+  const id = receipts.find((receipt) => receipt.step === "task")?.records.at(-1);
+  await expect(page.locator("#effect-task")).toContainText(`New record${id}`);
+  await expect(page.locator("#effect-update")).not.toContainText("New record");
 });
 
 test("one press proposes an undo, without JavaScript", async ({ demo, browse }) => {

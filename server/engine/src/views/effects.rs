@@ -1,11 +1,12 @@
 //! An effect in an account owner's words: its recipients, its values and its safeguards.
 
 use contract::{
+    ids::RecordId,
     json,
     manifest::{Effect, Node},
-    vault::Sensitivity,
+    vault::{Sensitivity, Slot},
     view::*,
-    vocabulary::{EffectClass, NodeKind, Recovery},
+    vocabulary::{EffectClass, NodeKind, Recovery, StepStatus},
 };
 
 use super::{
@@ -92,7 +93,15 @@ impl Reading<'_> {
                 step.fields.push(FieldView { editor: editor(name), ..view });
             }
         }
+        let created = self.created(node, entry).filter(|_| step.status == StepStatus::Verified);
+        step.notes.extend(created.map(|id| note("New record", id.to_string(), false)));
         step.notes.extend(self.safeguards(node, effect, entry));
+    }
+
+    /// The id of the record that the step made. Once it is verified, its receipt shows that to every role.
+    fn created(&self, node: &Node, entry: Option<&OperationEntry>) -> Option<RecordId> {
+        entry.filter(|entry| entry.written_record().is_none())?;
+        RecordId::from_json(self.vault.value(&Slot::output(&node.id))?.get("id")?)
     }
 
     fn sent_value(&self, node: &Node, name: &str, entry: Option<&OperationEntry>) -> FieldView {
