@@ -9,6 +9,11 @@ pub const SIGN_IN: &str = "/sign-in";
 pub const SINGLE_SIGN_ON: &str = "/sign-in/sso";
 pub const SIGN_OUT: &str = "/sign-out";
 
+/// A page for signing in, which then leads on to `next`.
+pub fn leading_to(page: &str, next: &str) -> String {
+    format!("{page}?next={}", url::form_urlencoded::byte_serialize(next.as_bytes()).collect::<String>())
+}
+
 #[derive(Clone, Copy)]
 pub struct Links<'a>(pub &'a WorkspaceId);
 
@@ -28,7 +33,7 @@ impl<'a> Links<'a> {
     }
 
     pub fn events(self, after: u64) -> String {
-        format!("/api/v1/workspaces/{}/events?after={after}", self.0)
+        self.api(&format!("events?after={after}"))
     }
 
     pub fn receipt(self, number: u64) -> String {

@@ -1,10 +1,15 @@
 //! The contract's vocabulary in an account owner's language.
 
+use std::collections::BTreeMap;
+
 pub use contract::wording::count;
 use contract::{
+    ids::PersonId,
+    receipt::Actor,
     time::{Span, Timestamp},
     view::{Delivery, DisclosureKind, EdgeView, Shown, StepView},
     vocabulary::{EdgeKind, EffectClass, NodeKind, PlanState, Recovery, Role, StepStatus},
+    wording::capital,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -154,6 +159,23 @@ pub fn role(role: Role) -> &'static str {
         Role::Manager => "Manager",
         Role::Compliance => "Compliance",
         Role::Admin => "Admin",
+    }
+}
+
+/// "Evidence stale" for `evidence_stale`.
+pub fn in_words(word: &impl ToString) -> String {
+    capital(word.to_string().replace('_', " ").trim_start())
+}
+
+pub fn name_of(person: &PersonId, people: &BTreeMap<PersonId, String>) -> String {
+    people.get(person).cloned().unwrap_or_else(|| person.to_string())
+}
+
+pub fn who(actor: &Actor, people: &BTreeMap<PersonId, String>) -> String {
+    match actor {
+        Actor::Person { id, .. } => name_of(id, people),
+        Actor::Agent { id } => id.to_string(),
+        Actor::Server => "The server".to_owned(),
     }
 }
 

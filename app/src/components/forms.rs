@@ -34,6 +34,15 @@ pub fn TextArea(
     .into_any()
 }
 
+/// The options of a `<select>`, from values with their labels.
+pub fn options(choices: impl IntoIterator<Item = (String, String)>, chosen: &str) -> AnyView {
+    let option = |(value, label): (String, String)| {
+        let is_chosen = value == chosen;
+        view! { <option value=value selected=is_chosen>{label}</option> }
+    };
+    choices.into_iter().map(option).collect_view().into_any()
+}
+
 pub fn reason_field(form: &str, hint: &'static str, typed: &str) -> AnyView {
     let id = format!("{form}-reason");
     view! {
@@ -96,7 +105,7 @@ pub fn Dialog(
     /// Shows the form in the page, as when it comes back refused.
     is_open: bool,
     /// The shortcut that opens it.
-    #[prop(optional)]
+    #[prop(optional_no_strip)]
     shortcut: Option<&'static str>,
     children: Children,
 ) -> impl IntoView {

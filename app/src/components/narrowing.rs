@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::forms::hidden;
+use super::forms::{hidden, options};
 use crate::address::Address;
 
 /// A value for the address, where empty stands for all, and what people read.
@@ -31,23 +31,24 @@ pub fn chips(
         .into_any()
 }
 
-/// A value that the address holds is offered even if `choices` lacks it, so that the form never drops a filter.
-pub fn select(
-    address: &Address,
-    name: &'static str,
-    label: &'static str,
-    mut choices: Vec<Choice>,
-) -> AnyView {
-    let chosen = address.get(name);
+/// `chosen` is offered even if `choices` lacks it, as when it names somebody who has left, so that the form
+/// never drops a filter.
+pub fn select(chosen: &str, name: &'static str, label: &'static str, mut choices: Vec<Choice>) -> AnyView {
     if choices.iter().all(|(value, _)| value != chosen) {
         choices.push(choice(chosen, chosen));
     }
-    let options = choices.into_iter().map(|(value, text)| {
-        let is_chosen = value == chosen;
-        view! { <option value=value selected=is_chosen>{text}</option> }
-    });
-    view! { <select id=format!("filter-{name}") name=name aria-label=label>{options.collect_view()}</select> }
+    view! { <select id=format!("filter-{name}") name=name aria-label=label>{options(choices, chosen)}</select> }
         .into_any()
+}
+
+/// A labelled choice that starts with "Any".
+pub fn one_of(
+    chosen: &str,
+    name: &'static str,
+    label: &'static str,
+    choices: impl IntoIterator<Item = Choice>,
+) -> AnyView {
+    field(name, label, select(chosen, name, label, [choice("", "Any")].into_iter().chain(choices).collect()))
 }
 
 /// Hidden fields for the filters that other controls set.

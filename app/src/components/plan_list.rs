@@ -1,6 +1,6 @@
 //! Plans in a list, each led by what it would do.
 
-use contract::{view::PlanRow, vocabulary::PlanState};
+use contract::{time::Timestamp, view::PlanRow, vocabulary::PlanState};
 use leptos::prelude::*;
 
 use super::text::{Precision, pill, time};
@@ -48,11 +48,19 @@ pub fn plan_row(row: &PlanRow, href: String, Extras { key, standing, remark }: E
                 {row.stop.clone().map(|stop| view! { <p class="alert">{stop}</p> })}
                 {remark.map(|remark| view! { <p class="remark">{remark}</p> })}
             </div>
-            <div class="when">
-                <span class="standing">{standing}</span>
-                <span class="muted">{format!("{} · ", row.agent)}{time(row.created_at, Precision::Minute)}</span>
-            </div>
+            {when(standing, &row.agent, row.created_at)}
         </li>
+    }
+    .into_any()
+}
+
+/// The end of a row: how it stands, and who made it when.
+pub fn when(standing: AnyView, author: &impl ToString, at: Timestamp) -> AnyView {
+    view! {
+        <div class="when">
+            <span class="standing">{standing}</span>
+            <span class="muted">{author.to_string() + " · "}{time(at, Precision::Minute)}</span>
+        </div>
     }
     .into_any()
 }

@@ -34,6 +34,14 @@ pub fn short_digest(digest: Digest) -> AnyView {
     view! { <code title=whole>{short}</code> }.into_any()
 }
 
+pub fn code(text: &impl ToString) -> AnyView {
+    view! { <code>{text.to_string()}</code> }.into_any()
+}
+
+pub fn muted(text: impl Into<String>) -> AnyView {
+    view! { <span class="muted">{text.into()}</span> }.into_any()
+}
+
 pub fn bullets(lines: &[String]) -> AnyView {
     let items = lines.iter().map(|line| view! { <li>{line.clone()}</li> }).collect_view();
     view! { <ul class="bullets">{items}</ul> }.into_any()
@@ -56,9 +64,4 @@ pub fn fact(label: impl Into<String>, value: impl IntoAny) -> AnyView {
 
 pub fn fact_with(label: impl IntoAny, value: impl IntoAny) -> AnyView {
     view! { <div><dt>{label.into_any()}</dt><dd>{value.into_any()}</dd></div> }.into_any()
-}
-
-/// One cell of a `<table class="grid">`. A phone shows `column` beside it, in place of the table's head.
-pub fn cell(column: &str, content: impl IntoAny) -> AnyView {
-    view! { <td data-label=column.to_owned()><div>{content.into_any()}</div></td> }.into_any()
 }

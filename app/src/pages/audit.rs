@@ -6,44 +6,23 @@ use contract::{
 };
 use leptos::prelude::*;
 
-use super::{
-    Shell,
-    document::Head,
-    receipts::rows::{in_words, who},
-};
+use super::{Shell, document::Head};
 use crate::{
-    components::text::{Precision, fact, time},
-    words,
+    components::{
+        table::table,
+        text::{Precision, code, fact, muted, time},
+    },
+    links::Links,
+    words::{self, in_words, who},
 };
 
-fn table<const N: usize>(
+fn section<const N: usize>(
     title: &'static str,
-    headings: [&'static str; N],
+    columns: [&'static str; N],
     rows: Vec<[AnyView; N]>,
 ) -> AnyView {
-    let content = if rows.is_empty() {
-        view! { <p class="muted">"None."</p> }.into_any()
-    } else {
-        let rows = rows.into_iter().map(|cells| {
-            let cells = headings
-                .into_iter()
-                .zip(cells)
-                .map(|(heading, cell)| view! { <td data-label=heading>{cell}</td> });
-            view! { <tr>{cells.collect_view()}</tr> }
-        });
-        view! {
-            <table>
-                <thead><tr>{headings.map(|heading| view! { <th scope="col">{heading}</th> }).collect_view()}</tr></thead>
-                <tbody>{rows.collect_view()}</tbody>
-            </table>
-        }
-        .into_any()
-    };
+    let content = if rows.is_empty() { muted("None.") } else { table("record", columns, rows) };
     view! { <section class="card stack" aria-label=title><h2>{title}</h2>{content}</section> }.into_any()
-}
-
-fn code(text: &impl ToString) -> AnyView {
-    view! { <code>{text.to_string()}</code> }.into_any()
 }
 
 /// The way here from the review page.
@@ -57,33 +36,6 @@ pub(super) fn link(shell: &Shell, review: &Review) -> Option<AnyView> {
 pub fn render(shell: &Shell, record: &AuditRecord) -> String {
     let (links, plan) = (shell.links(), &record.plan);
     shell.render(Head::titled(format!("Audit record of {}", plan.id)), || {
-        let receipt = |number: u64| view! { <a href=links.receipt(number)>{number}</a> }.into_any();
-        let decisions = record.decisions.iter().map(|made| {
-            [
-                format!("{} ({})", made.name, made.email).into_any(),
-                words::role(made.role).into_any(),
-                format!("{}, in round {}", in_words(&made.event), made.round).into_any(),
-                time(made.at, Precision::Exact),
-                receipt(made.receipt),
-            ]
-        });
-        let steps = record.steps.iter().map(|step| {
-            [
-                code(&step.id),
-                step.title.clone().into_any(),
-                in_words(&step.kind).into_any(),
-                code(&step.operation),
-                in_words(&step.status).into_any(),
-            ]
-        });
-        let receipts = record.receipts.iter().map(|view| {
-            [
-                receipt(view.receipt.number),
-                time(view.receipt.at, Precision::Exact),
-                who(&view.receipt.actor, &record.people).into_any(),
-                view.sentence.clone().into_any(),
-            ]
-        });
         view! {
             <div class="column stack audit">
                 <a class="back" href=links.plan(&plan.id).review()>{plan.title.clone()}</a>
@@ -102,9 +54,7 @@ pub fn render(shell: &Shell, record: &AuditRecord) -> String {
                         {fact("State", format!("{}. {}", words::state(plan.state).0, plan.stop.as_deref().unwrap_or_default()))}
                     </dl>
                 </section>
-                {table("Decisions", ["Person", "Role at the time", "Decision", "When", "Receipt"], decisions.collect())}
-                {table("Manifest", ["Step", "What", "Kind", "Operation", "Status"], steps.collect())}
-                {table("Receipts", ["Receipt", "When", "Actor", "What happened"], receipts.collect())}
+                {tables(record, links)}
                 <section class="card stack" aria-label="Proof">
                     <h2>"Proof"</h2>
                     <p>
@@ -123,4 +73,43 @@ pub fn render(shell: &Shell, record: &AuditRecord) -> String {
         }
         .into_any()
     })
+}
+
+fn tables(record: &AuditRecord, links: Links) -> Vec<AnyView> {
+    let receipt = |number: u64| view! { <a href=links.receipt(number)>{number}</a> }.into_any();
+    let decisions = record.decisions.iter().map(|made| {
+        [
+            format!("{} ({})", made.name, made.email).into_any(),
+            words::role(made.role).into_any(),
+            format!("{}, in round {}", in_words(&made.event), made.round).into_any(),
+            time(made.at, Precision::Exact),
+            receipt(made.receipt),
+        ]
+    });
+    let steps = record.steps.iter().map(|step| {
+        [
+            code(&step.id),
+            step.title.clone().into_any(),
+            in_words(&step.kind).into_any(),
+            code(&step.operation),
+            in_words(&step.status).into_any(),
+        ]
+    });
+    let receipts = record.receipts.iter().map(|view| {
+        [
+            receipt(view.receipt.number),
+            time(view.receipt.at, Precision::Exact),
+            who(&view.receipt.actor, &record.people).into_any(),
+            view.sentence.clone().into_any(),
+        ]
+    });
+    vec![
+        section(
+            "Decisions",
+            ["Person", "Role at the time", "Decision", "When", "Receipt"],
+            decisions.collect(),
+        ),
+        section("Manifest", ["Step", "What", "Kind", "Operation", "Status"], steps.collect()),
+        section("Receipts", ["Receipt", "When", "Actor", "What happened"], receipts.collect()),
+    ]
 }

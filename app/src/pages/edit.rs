@@ -11,7 +11,7 @@ use super::{
     document::{Head, sheet},
 };
 use crate::{
-    components::forms::{TextArea, hidden, refusal, submit_or_cancel},
+    components::forms::{TextArea, hidden, options, refusal, submit_or_cancel},
     links::PlanLinks,
 };
 
@@ -104,10 +104,8 @@ fn control(editor: &Editor, name: String, text: String, is_faulty: bool) -> AnyV
         }
         EditorKind::OneOf(choices) => {
             let present = (!choices.contains(&text)).then_some(&text);
-            let options = present.into_iter().chain(choices).map(|choice| {
-                view! { <option value=choice.clone() selected=*choice == text>{choice.clone()}</option> }
-            });
-            return view! { <select id=id name=name aria-invalid=invalid>{options.collect_view()}</select> }
+            let choices = present.into_iter().chain(choices).map(|choice| (choice.clone(), choice.clone()));
+            return view! { <select id=id name=name aria-invalid=invalid>{options(choices, &text)}</select> }
                 .into_any();
         }
     };

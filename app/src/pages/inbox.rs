@@ -39,7 +39,8 @@ pub fn render(shell: &Shell, inbox: &Inbox, address: &Address) -> String {
             .then(|| group("recent", "Recent plans", None, plan_list(&inbox.recent, links)));
         let agents =
             [choice("", "All agents")].into_iter().chain(inbox.agents.iter().map(|id| choice(id, id)));
-        let agents = (inbox.agents.len() > 1).then(|| select(address, "agent", "Agent", agents.collect()));
+        let agents = (inbox.agents.len() > 1)
+            .then(|| select(address.get("agent"), "agent", "Agent", agents.collect()));
         let reach = [choice("", "All"), choice(true, "Leaves the workspace"), choice(false, "Stays inside")];
         view! {
             <div class="column stack">

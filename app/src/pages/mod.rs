@@ -22,3 +22,5 @@ pub mod sign_in;
 pub mod sign_ins;
 
 pub use document::Shell;
+
+pub use crate::components::controls::Typed;

@@ -1,3 +1,5 @@
+//! Signing in, with a password or through a provider.
+
 use contract::problem::Problem;
 use leptos::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use app::{
     address::Address,
-    pages::{admin::Typed, candidates},
+    pages::{Typed, candidates},
 };
 use contract::{
     candidate::{CandidateState, NewCandidate, RuleOrigin, RuleSketch, RuleText},

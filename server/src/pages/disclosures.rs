@@ -91,7 +91,7 @@ async fn report(
         outcome => totals(outcome).await?,
     };
     let text = |value: Option<String>| value.unwrap_or_default();
-    let export = address.at(format!("/api/v1/workspaces/{}/disclosures/export", caller.workspace()));
+    let export = address.at(visit.links().api("disclosures/export"));
     let csv = (export.with("days", "").with("first_day", "").with("last_day", ""))
         .with("from", text(query.from.map(String::from)))
         .with("until", text(query.until.map(String::from)))

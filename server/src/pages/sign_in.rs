@@ -36,12 +36,9 @@ pub async fn start(State(state): State<AppState>, session: Session) -> Answer {
 }
 
 fn form_page(state: &AppState, next: &str, email: &str, problem: Option<Problem>) -> Response {
-    let provider = state.single_sign_on.as_ref().map(|provider| {
-        let next: String = url::form_urlencoded::byte_serialize(next.as_bytes()).collect();
-        pages::sign_in::Provider {
-            name: &provider.name,
-            address: format!("{}?next={next}", links::SINGLE_SIGN_ON),
-        }
+    let provider = state.single_sign_on.as_ref().map(|provider| pages::sign_in::Provider {
+        name: &provider.name,
+        address: links::leading_to(links::SINGLE_SIGN_ON, next),
     });
     page(problem.as_ref(), pages::sign_in::render(assets::BASE, provider, next, email, problem.as_ref()))
 }

@@ -47,10 +47,7 @@ impl From<engine::Error> for Failure {
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         match self {
-            Self::SignInFirst { next } => {
-                let next: String = url::form_urlencoded::byte_serialize(next.as_bytes()).collect();
-                see_other(&format!("{}?next={next}", links::SIGN_IN))
-            }
+            Self::SignInFirst { next } => see_other(&links::leading_to(links::SIGN_IN, &next)),
             Self::Refused { problem, frame } => {
                 page(Some(&problem), pages::problem::render(assets::BASE, frame.as_deref(), &problem))
             }

@@ -3,12 +3,11 @@
 use contract::{authority::Grant, view::AgentView};
 use leptos::prelude::*;
 
-use super::{
-    Content, Form,
+use super::{Content, Form, grant_fields};
+use crate::components::{
     controls::{note, required},
-    grant_fields,
+    forms::hidden,
 };
-use crate::components::forms::hidden;
 
 fn named<'a>(form: &Form<'a>) -> Option<&'a AgentView> {
     form.directory.agents.iter().find(|agent| agent.id.as_str() == form.typed.text("agent"))

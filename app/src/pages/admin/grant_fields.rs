@@ -12,7 +12,8 @@ use contract::{
 };
 use leptos::prelude::*;
 
-use super::{Form, Typed, controls::optional};
+use super::{Form, Typed};
+use crate::components::controls::optional;
 
 const PERIODS: [(&str, &str); 2] = [("plan", "Per plan"), ("day", "Per day")];
 

@@ -1,7 +1,6 @@
 //! Admins' pages: a form for each task, what it would invalidate, and what it issued.
 
 mod agents;
-pub(super) mod controls;
 pub mod grant_fields;
 mod outcome;
 pub mod password;
@@ -12,13 +11,12 @@ use contract::{
     problem::Problem,
     view::{Directory, Rules},
 };
-pub use controls::Typed;
 use leptos::prelude::*;
 pub(super) use outcome::affected;
 pub use outcome::{confirm, issued};
 
 use super::{
-    Shell,
+    Shell, Typed,
     document::{Head, sheet},
 };
 use crate::{

@@ -3,9 +3,12 @@
 use contract::{problem::Problem, view::PersonView};
 use leptos::prelude::*;
 
-use super::{Shell, controls::required};
+use super::Shell;
 use crate::{
-    components::forms::{refusal, submit_or_cancel},
+    components::{
+        controls::required,
+        forms::{refusal, submit_or_cancel},
+    },
     pages::document::{self, Head, sheet},
 };
 

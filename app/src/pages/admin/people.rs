@@ -3,11 +3,14 @@
 use contract::vocabulary::Role;
 use leptos::prelude::*;
 
-use super::{
-    Content, Form,
-    controls::{note, optional, required},
+use super::{Content, Form};
+use crate::{
+    components::{
+        controls::{note, optional, required},
+        forms::hidden,
+    },
+    words,
 };
-use crate::{components::forms::hidden, words};
 
 fn role_choice(form: &Form, present: Role) -> AnyView {
     let does = |role| match role {

@@ -3,13 +3,11 @@
 use contract::view::{RuleSummary, Rules, SystemTemplates};
 use leptos::prelude::*;
 
-use super::{
-    Content, Form, Shell, Task,
-    controls::{note, optional, required},
-};
+use super::{Content, Form, Shell, Task};
 use crate::{
     components::{
         chrome::Section,
+        controls::{note, optional, required},
         forms::hidden,
         text::{Precision, empty_state, pill, short_digest, time},
     },

@@ -20,8 +20,8 @@ use crate::{
     components::{
         chrome::Section,
         forms::{hidden, post_button},
-        plan_list::pager,
-        text::{Precision, empty_state, pill, time},
+        plan_list::{pager, when},
+        text::{empty_state, pill},
     },
     links::Links,
     words::Tone,
@@ -89,10 +89,7 @@ fn row(rule: &CandidateView, links: Links) -> AnyView {
                 <a href=links.candidate(&rule.id) data-row="" dir="auto">{rule.content.why.clone()}</a>
                 <p><code>{rule.content.rule_id.to_string()}</code>{rule.is_shared.then_some(" · Shared")}</p>
             </div>
-            <div class="when">
-                <span class="standing">{pill(state(rule.state))}</span>
-                <span class="muted">{format!("{} · ", rule.author)}{time(rule.created_at, Precision::Minute)}</span>
-            </div>
+            {when(pill(state(rule.state)), &rule.author, rule.created_at)}
         </li>
     }
     .into_any()

@@ -11,13 +11,11 @@ use leptos::prelude::*;
 use super::{head, list_title, state, trial};
 use crate::{
     components::{
+        controls::required,
         forms::{hidden, post_button, refusal},
         text::{Precision, pill, short_digest, time},
     },
-    pages::{
-        Shell,
-        admin::{Typed, controls::required},
-    },
+    pages::{Shell, Typed},
 };
 
 pub fn render(

@@ -12,14 +12,11 @@ use leptos::prelude::*;
 use super::head;
 use crate::{
     components::{
+        controls::required,
         forms::{hidden, refusal, submit_or_cancel},
         narrowing::choice,
     },
-    pages::{
-        Shell,
-        admin::{Typed, controls::required},
-        document::sheet,
-    },
+    pages::{Shell, Typed, document::sheet},
 };
 
 /// On the page of a plan that went wrong.

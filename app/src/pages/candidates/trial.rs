@@ -5,58 +5,23 @@ use leptos::prelude::*;
 
 use super::requirement;
 use crate::{
-    components::text::{Precision, bullets, cell, pill, time},
+    components::{
+        table::table,
+        text::{Precision, bullets, pill, time},
+    },
     pages::admin::affected,
     words::{self, Tone, count},
 };
 
 const MOST_LISTED: usize = 50;
 
-fn table(columns: [&'static str; 4], rows: impl Iterator<Item = [AnyView; 4]>) -> AnyView {
-    let row = |cells: [AnyView; 4]| {
-        view! { <tr>{columns.into_iter().zip(cells).map(|(column, content)| cell(column, content)).collect_view()}</tr> }
-    };
-    view! {
-        <table class="trial">
-            <thead><tr>{columns.into_iter().map(|column| view! { <th scope="col">{column}</th> }).collect_view()}</tr></thead>
-            <tbody>{rows.map(row).collect_view()}</tbody>
-        </table>
-    }
-    .into_any()
-}
-
 pub fn sections(trial: &Trial, is_published: bool) -> AnyView {
     let then = if is_published { "Once reverted" } else { "With the rule" };
-    let case = |case: &CaseResult| {
-        let result = |found| {
-            let word = if found == case.expect { ("Passes", Tone::Good) } else { ("Fails", Tone::Danger) };
-            (pill(word), " ", requirement(found)).into_any()
-        };
-        [
-            case.name.clone().into_any(),
-            requirement(case.expect).into_any(),
-            result(case.now),
-            result(case.then),
-        ]
-    };
     let broken: Vec<_> = trial.earlier_cases.iter().filter(|case| case.then != case.expect).collect();
     let earlier = match (trial.earlier_cases.len(), broken.len()) {
         (0, _) => "No other published rule has cases.".to_owned(),
         (all, 0) => format!("Other published rules have {}. None would fail.", count(all, "case")),
         (all, failing) => format!("Other published rules have {}. {failing} would fail.", count(all, "case")),
-    };
-    let change = |change: &VerdictChange| {
-        let plan = (
-            format!("{}, ", change.agent),
-            time(change.created_at, Precision::Minute),
-            view! { <br /><code class="muted">{change.plan.to_string()}</code> },
-        );
-        [
-            plan.into_any(),
-            pill(words::state(change.state)),
-            requirement(change.now).into_any(),
-            view! { <strong>{requirement(change.then)}</strong> }.into_any(),
-        ]
     };
     let (different, tried) = (trial.differences.len(), count(trial.plans_tried as usize, "recent plan"));
     let unlisted = (different > MOST_LISTED).then(|| format!(" The newest {MOST_LISTED} are listed."));
@@ -66,16 +31,42 @@ pub fn sections(trial: &Trial, is_published: bool) -> AnyView {
         view! {
             <section id="cases" class="card flush" aria-label="Test cases">
                 <header><h2>"Test cases"</h2><p class="muted">{earlier}</p></header>
-                {table(["Case", "Expects", "Now", then], trial.cases.iter().chain(broken).map(case))}
+                {table("trial", ["Case", "Expects", "Now", then], trial.cases.iter().chain(broken).map(case))}
             </section>
             <section id="differences" class="card flush" aria-label="Recent plans">
                 <header><h2>"Recent plans"</h2><p class="muted">{format!("{different} of {tried} would have had another verdict.")}{unlisted}{erased}</p></header>
-                {(different > 0).then(|| table(["Plan", "State", "Now", then], trial.differences.iter().take(MOST_LISTED).map(change)))}
+                {(different > 0).then(|| table("trial", ["Plan", "State", "Now", then], trial.differences.iter().take(MOST_LISTED).map(change)))}
             </section>
         }
     });
+    (results, outlook(trial, is_published)).into_any()
+}
+
+fn case(case: &CaseResult) -> [AnyView; 4] {
+    let result = |found| {
+        let word = if found == case.expect { ("Passes", Tone::Good) } else { ("Fails", Tone::Danger) };
+        (pill(word), " ", requirement(found)).into_any()
+    };
+    [case.name.clone().into_any(), requirement(case.expect).into_any(), result(case.now), result(case.then)]
+}
+
+fn change(change: &VerdictChange) -> [AnyView; 4] {
+    let plan = (
+        format!("{}, ", change.agent),
+        time(change.created_at, Precision::Minute),
+        view! { <br /><code class="muted">{change.plan.to_string()}</code> },
+    );
+    [
+        plan.into_any(),
+        pill(words::state(change.state)),
+        requirement(change.now).into_any(),
+        view! { <strong>{requirement(change.then)}</strong> }.into_any(),
+    ]
+}
+
+fn outlook(trial: &Trial, is_published: bool) -> AnyView {
     let action = if is_published { "reverted" } else { "published" };
-    let outlook = match (trial.obstacles.is_empty(), trial.impact.count as usize) {
+    match (trial.obstacles.is_empty(), trial.impact.count as usize) {
         (false, _) => view! { <div class="notice danger"><p><strong>{format!("It cannot be {action} yet.")}</strong></p>{bullets(&trial.obstacles)}</div> }.into_any(),
         (true, 0) => view! { <p class="notice neutral">"No waiting plan is affected."</p> }.into_any(),
         (true, waiting) => view! {
@@ -88,6 +79,5 @@ pub fn sections(trial: &Trial, is_published: bool) -> AnyView {
             </details>
         }
         .into_any(),
-    };
-    (results, outlook).into_any()
+    }
 }

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::{
     address::Address,
-    components::narrowing::{Choice, carried, chips, choice, field, select},
+    components::narrowing::{Choice, carried, chips, choice, field, one_of},
     words,
 };
 
@@ -37,6 +37,25 @@ pub fn active(address: &Address) -> usize {
 }
 
 pub fn controls(address: &Address, choices: &DisclosureChoices) -> AnyView {
+    let active = active(address);
+    view! {
+        {period(address)}
+        <details id="filters" class="card sieve" open={active > 0}>
+            <summary>{if active > 0 { format!("Filters ({active})") } else { "Filters".to_owned() }}</summary>
+            <form action=address.path()>
+                {carried(address, &["days"])}
+                {fields(address, choices)}
+                <div class="buttons">
+                    <button class="button primary">"Apply"</button>
+                    <a class="button" href=address.path()>"Clear"</a>
+                </div>
+            </form>
+        </details>
+    }
+    .into_any()
+}
+
+fn period(address: &Address) -> AnyView {
     let periods = [
         choice(7, "7 days"),
         choice("", format!("{USUAL_DAYS} days")),
@@ -45,9 +64,10 @@ pub fn controls(address: &Address, choices: &DisclosureChoices) -> AnyView {
     ];
     let has_dates = ["first_day", "last_day"].iter().any(|name| !address.get(name).is_empty());
     let undated = address.with("first_day", "").with("last_day", "");
-    let period =
-        chips(&if has_dates { undated.with("days", "dates") } else { undated }, "days", "Period", periods);
+    chips(&if has_dates { undated.with("days", "dates") } else { undated }, "days", "Period", periods)
+}
 
+fn fields(address: &Address, choices: &DisclosureChoices) -> Vec<AnyView> {
     let typed = |name: &'static str, label, kind: &'static str, hint: Option<&'static str>| {
         let (id, text) = (format!("filter-{name}"), address.get(name).to_owned());
         field(
@@ -56,16 +76,10 @@ pub fn controls(address: &Address, choices: &DisclosureChoices) -> AnyView {
             view! { <input id=id name=name type=kind value=text placeholder=hint /> }.into_any(),
         )
     };
-    let one_of = |name, label, choices: Vec<Choice>| {
-        field(
-            name,
-            label,
-            select(address, name, label, [choice("", "Any")].into_iter().chain(choices).collect()),
-        )
-    };
+    let one_of = |name, label, choices: Vec<Choice>| one_of(address.get(name), name, label, choices);
     let yes_or_no = || vec![choice(true, "Yes"), choice(false, "No")];
     let approvers = choices.approvers.iter().map(|person| choice(&person.id, &person.name));
-    let fields = vec![
+    vec![
         typed("first_day", "From", "date", None),
         typed("last_day", "To", "date", None),
         one_of(
@@ -97,21 +111,5 @@ pub fn controls(address: &Address, choices: &DisclosureChoices) -> AnyView {
             "Outcome",
             Delivery::ALL.iter().map(|each| choice(each, words::delivery(*each).0)).collect(),
         ),
-    ];
-    let active = active(address);
-    view! {
-        {period}
-        <details id="filters" class="card sieve" open={active > 0}>
-            <summary>{if active > 0 { format!("Filters ({active})") } else { "Filters".to_owned() }}</summary>
-            <form action=address.path()>
-                {carried(address, &["days"])}
-                {fields}
-                <div class="buttons">
-                    <button class="button primary">"Apply"</button>
-                    <a class="button" href=address.path()>"Clear"</a>
-                </div>
-            </form>
-        </details>
-    }
-    .into_any()
+    ]
 }

@@ -5,7 +5,10 @@ use leptos::prelude::*;
 
 use crate::{
     address::Address,
-    components::text::{Precision, cell, pill, time},
+    components::{
+        table::keyed_table,
+        text::{Precision, muted, pill, time},
+    },
     links::Links,
     words::{self, Tone},
 };
@@ -25,20 +28,9 @@ pub fn of(rows: &[DisclosureView], is_blocked: bool, address: &Address, links: L
             approval(row),
             row.block.as_ref().map_or_else(|| pill(words::delivery(row.outcome)), block),
         ];
-        let cells = columns.into_iter().zip(cells).map(|(column, content)| cell(column, content));
-        view! { <tr id=format!("disclosure-{}", row.receipt)>{cells.collect_view()}</tr> }
+        (Some(format!("disclosure-{}", row.receipt)), cells)
     });
-    view! {
-        <table class="grid outbound">
-            <thead><tr>{columns.map(|column| view! { <th scope="col">{column}</th> })}</tr></thead>
-            <tbody>{rows.collect_view()}</tbody>
-        </table>
-    }
-    .into_any()
-}
-
-fn muted(text: impl Into<String>) -> AnyView {
-    view! { <span class="muted">{text.into()}</span> }.into_any()
+    keyed_table("grid outbound", columns, rows)
 }
 
 fn what(row: &DisclosureView, links: Links) -> AnyView {

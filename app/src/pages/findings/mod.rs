@@ -16,8 +16,8 @@ use crate::{
     components::{
         chrome::Section,
         narrowing::{chips, choice, nothing_matches},
-        plan_list::pager,
-        text::{Precision, empty_state, pill, time},
+        plan_list::{pager, when},
+        text::{empty_state, pill},
     },
     links::Links,
     words::Tone,
@@ -81,10 +81,7 @@ fn row(row: &FindingRow, links: Links) -> AnyView {
                 <a href=links.finding(&row.id) data-row="" dir="auto">{title(row)}</a>
                 <p>{facts.join(" · ")}</p>
             </div>
-            <div class="when">
-                <span class="standing">{pill(label(row.label))}</span>
-                <span class="muted">{format!("{} · ", row.author)}{time(row.created_at, Precision::Minute)}</span>
-            </div>
+            {when(pill(label(row.label)), &row.author, row.created_at)}
         </li>
     }
     .into_any()

@@ -8,10 +8,14 @@ use contract::{
 };
 use leptos::prelude::*;
 
-use super::{Browsing, rows::in_words};
+use super::Browsing;
 use crate::{
-    components::{forms::hidden, narrowing::field},
+    components::{
+        forms::hidden,
+        narrowing::{field, one_of},
+    },
     links::Links,
+    words::in_words,
 };
 
 fn choice(
@@ -19,20 +23,9 @@ fn choice(
     chosen: Option<&impl ToString>,
     choices: impl IntoIterator<Item = (String, String)>,
 ) -> AnyView {
-    let (chosen, mut choices) = (chosen.map(ToString::to_string), Vec::from_iter(choices));
-    // An address may name somebody who has left, or an operation that is gone.
-    if let Some(chosen) = chosen.as_ref().filter(|chosen| choices.iter().all(|(value, _)| value != *chosen)) {
-        choices.push((chosen.clone(), chosen.clone()));
-    }
+    let mut choices = Vec::from_iter(choices);
     choices.sort_by(|(_, left), (_, right)| left.cmp(right));
-    let options = choices.into_iter().map(|(value, text)| {
-        let is_chosen = chosen.as_ref() == Some(&value);
-        view! { <option value=value selected=is_chosen>{text}</option> }
-    });
-    let select = view! {
-        <select id=format!("filter-{name}") name=name><option value="">"Any"</option>{options.collect_view()}</select>
-    };
-    field(name, label, select.into_any())
+    one_of(&chosen.map(ToString::to_string).unwrap_or_default(), name, label, choices)
 }
 
 fn text(name: &'static str, label: &'static str, typed: &str) -> AnyView {

@@ -2,7 +2,7 @@
 
 mod filters;
 pub mod one;
-pub(super) mod rows;
+mod rows;
 
 use contract::{problem::Problem, receipt::ReceiptQuery, view::ReceiptBrowser};
 use leptos::prelude::*;

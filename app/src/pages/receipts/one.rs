@@ -4,19 +4,18 @@ use contract::{
     receipt::Actor,
     view::{ReceiptBrowser, ReceiptView},
 };
-use leptos::{prelude::*, serde_json};
+use leptos::prelude::*;
 
-use super::rows::{in_words, name_of, who};
 use crate::{
     components::{
         chrome::Section,
-        text::{Precision, fact, short_digest, time},
+        text::{Precision, code, fact, short_digest, time},
     },
     pages::{
         Shell,
         document::{Head, sheet},
     },
-    words,
+    words::{self, in_words, name_of, who},
 };
 
 pub fn render(shell: &Shell, browser: &ReceiptBrowser, view: &ReceiptView) -> String {
@@ -25,7 +24,6 @@ pub fn render(shell: &Shell, browser: &ReceiptBrowser, view: &ReceiptView) -> St
     shell.render(Head { section: Some(Section::Receipts), ..Head::titled(&title) }, || {
         let name = |person| name_of(person, &browser.people);
         let link = |href: String, text: String| view! { <a href=href>{text}</a> };
-        let code = |text: String| view! { <code>{text}</code> };
         let role = match &receipt.actor {
             Actor::Person { role, .. } => format!(", {} at the time", words::role(*role).to_lowercase()),
             Actor::Agent { .. } | Actor::Server => String::new(),
@@ -37,14 +35,14 @@ pub fn render(shell: &Shell, browser: &ReceiptBrowser, view: &ReceiptView) -> St
             about.person.as_ref().map(|person| fact("Concerns", name(person))),
             (about.plan.as_ref().and_then(|plan| browser.titles.get_key_value(plan)))
                 .map(|(plan, title)| fact("Plan", link(links.plan(plan).review(), title.clone()))),
-            (about.finding.as_ref()).map(|finding| fact("Finding", code(format!("{}, round {}", finding.id, finding.round)))),
-            about.candidate.as_ref().map(|rule| fact("Candidate rule", code(rule.to_string()))),
+            (about.finding.as_ref()).map(|finding| fact("Finding", code(&format!("{}, round {}", finding.id, finding.round)))),
+            about.candidate.as_ref().map(|rule| fact("Candidate rule", code(rule))),
             about.digest.map(|digest| fact("Digest", short_digest(digest))),
-            about.step.as_ref().map(|step| fact("Step", code(step.to_string()))),
+            about.step.as_ref().map(|step| fact("Step", code(step))),
             (about.agent.as_ref().zip(about.delegation.as_ref()))
                 .map(|(agent, delegation)| fact("Agent", format!("{agent}, for {}", name(&delegation.person)))),
             approvers.map(|all| fact("Approved by", all.iter().map(name).collect::<Vec<_>>().join(", "))),
-            about.operation.as_ref().map(|operation| fact("Operation", code(operation.name.to_string()))),
+            about.operation.as_ref().map(|operation| fact("Operation", code(&operation.name))),
             about.target.as_ref().map(|target| fact("Target", target.to_string())),
             about.outcome.map(|outcome| fact("Outcome", in_words(&outcome))),
             about.stop_reason.map(|reason| fact("Stop reason", reason.meaning())),

@@ -1,37 +1,16 @@
 //! Receipts as rows, each a link to its own page.
 
-use std::collections::BTreeMap;
-
 use contract::{
-    ids::{PersonId, PlanId, StepId},
-    receipt::Actor,
+    ids::{PlanId, StepId},
     view::{ReceiptBrowser, ReceiptView},
-    wording::capital,
 };
 use leptos::prelude::*;
 
 use crate::{
     components::text::{Precision, pill, time},
     links::Links,
-    words::Tone,
+    words::{Tone, in_words, who},
 };
-
-/// "Evidence stale" for `evidence_stale`.
-pub fn in_words(word: &impl ToString) -> String {
-    capital(word.to_string().replace('_', " ").trim_start())
-}
-
-pub fn name_of(person: &PersonId, people: &BTreeMap<PersonId, String>) -> String {
-    people.get(person).cloned().unwrap_or_else(|| person.to_string())
-}
-
-pub fn who(actor: &Actor, people: &BTreeMap<PersonId, String>) -> String {
-    match actor {
-        Actor::Person { id, .. } => name_of(id, people),
-        Actor::Agent { id } => id.to_string(),
-        Actor::Server => "The server".to_owned(),
-    }
-}
 
 fn plan_link(plan: &PlanId, browser: &ReceiptBrowser, links: Links) -> AnyView {
     let title = browser.titles.get(plan).cloned().unwrap_or_else(|| plan.to_string());

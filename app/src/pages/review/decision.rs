@@ -1,4 +1,4 @@
-//! Who must approve, and everything that the reader can do about the plan.
+//! Who must approve, and what the reader can do about the plan.
 
 use contract::{
     view::{Review, SeatView},
@@ -6,10 +6,10 @@ use contract::{
 };
 use leptos::prelude::*;
 
-use super::{Attempt, Options, Refusal, outcome};
+use super::{Options, dialogs, outcome};
 use crate::{
     components::{
-        forms::{Dialog, hidden, post_button, reason_field},
+        forms::{hidden, post_button},
         text::{Precision, pill, short_digest, time},
     },
     links::{Links, PlanLinks},
@@ -20,8 +20,6 @@ pub fn card(review: &Review, options: &Options) -> Option<AnyView> {
     let (plan, may, refusal) = (&review.plan, review.may, options.refusal.as_ref());
     let digest = plan.digest?;
     let links = PlanLinks::to(plan);
-    let typed =
-        |attempt| refusal.filter(|refusal| refusal.attempt == attempt).map(|refusal| refusal.reason.as_str());
     let is_open = plan.state == PlanState::AwaitingApproval;
 
     let edit = may.edit.then(|| {
@@ -50,11 +48,11 @@ pub fn card(review: &Review, options: &Options) -> Option<AnyView> {
             <ul id="seats" class="seats">{seats}</ul>
             {may.decide.then(|| approve(review, options))}
             <div id="actions" class="actions">
-                {may.decide.then(|| reject(review, typed(Attempt::Reject)))}
+                {may.decide.then(|| dialogs::reject(review, refusal))}
                 {edit}
-                {may.withdraw.then(|| withdraw(review, typed(Attempt::Withdraw)))}
-                {(may.stop && !may.decide).then(|| stop(review, typed(Attempt::Stop)))}
-                {(may.reassign && !review.reassign_to.is_empty()).then(|| reassign(review, refusal))}
+                {may.withdraw.then(|| dialogs::withdraw(review, refusal))}
+                {(may.stop && !may.decide).then(|| dialogs::stop(review, refusal))}
+                {(may.reassign && !review.reassign_to.is_empty()).then(|| dialogs::reassign(review, refusal))}
             </div>
             <div id="binding" class="muted small">
                 <p>
@@ -99,13 +97,6 @@ fn seat(seat: &SeatView, is_open: bool) -> AnyView {
     .into_any()
 }
 
-/// What a decision is bound to. Each form's id names the round, so that a new round brings a new form.
-fn binding(review: &Review, choice: Choice) -> AnyView {
-    let digest = review.plan.digest.map(|digest| hidden("digest", digest));
-    (digest, hidden("round", review.plan.round), hidden("looked_at", review.now), hidden("decision", choice))
-        .into_any()
-}
-
 fn approve(review: &Review, options: &Options) -> AnyView {
     let action = options.filters.at(PlanLinks::to(&review.plan).action("decide")).to_string();
     let and_next = options
@@ -114,7 +105,7 @@ fn approve(review: &Review, options: &Options) -> AnyView {
         .map(|_| view! { <button class="button" name="then" value="next">"Approve and next"</button> });
     view! {
         <form id=format!("approve-{}", review.plan.round) class="approve" method="post" action=action>
-            {binding(review, Choice::Approve)}
+            {dialogs::binding(review, Choice::Approve)}
             <button class="button primary large">{format!("Approve {}", review.covers)}</button>
             {and_next}
             <div aria-live="polite">
@@ -122,104 +113,6 @@ fn approve(review: &Review, options: &Options) -> AnyView {
             </div>
         </form>
         <p id="ticked" class="when-ticked notice caution small">"Some rows are ticked. Drop them or untick them, and then approve."</p>
-    }
-    .into_any()
-}
-
-fn reject(review: &Review, typed: Option<&str>) -> AnyView {
-    let hint = "The plan ends, and the agent is told your reason.";
-    let fields = (binding(review, Choice::Reject), reason_field("reject", hint, typed.unwrap_or_default()));
-    view! {
-        <Dialog
-            id=format!("reject-{}", review.plan.round)
-            opener="Reject…"
-            shortcut="r"
-            title="Reject this plan"
-            action=PlanLinks::to(&review.plan).action("decide")
-            submit="Reject the plan"
-            is_open=typed.is_some()
-        >
-            {fields}
-        </Dialog>
-    }
-    .into_any()
-}
-
-fn withdraw(review: &Review, typed: Option<&str>) -> AnyView {
-    let hint = "No step that has not started will run. What is done stays done.";
-    let fields =
-        (binding(review, Choice::Withdraw), reason_field("withdraw", hint, typed.unwrap_or_default()));
-    view! {
-        <Dialog
-            id=format!("withdraw-{}", review.plan.round)
-            opener="Withdraw…"
-            title="Withdraw your approval"
-            action=PlanLinks::to(&review.plan).action("decide")
-            submit="Withdraw my approval"
-            is_open=typed.is_some()
-        >
-            {fields}
-        </Dialog>
-    }
-    .into_any()
-}
-
-fn stop(review: &Review, typed: Option<&str>) -> AnyView {
-    let hint = "The plan ends for good. What has already been sent cannot be called back.";
-    let fields = reason_field("stop", hint, typed.unwrap_or_default());
-    view! {
-        <Dialog
-            id="stop".into()
-            opener="Stop…"
-            title="Stop this plan"
-            action=PlanLinks::to(&review.plan).action("stop")
-            submit="Stop the plan"
-            is_open=typed.is_some()
-        >
-            {fields}
-        </Dialog>
-    }
-    .into_any()
-}
-
-fn reassign(review: &Review, refusal: Option<&Refusal>) -> AnyView {
-    let refusal = refusal.filter(|refusal| refusal.attempt == Attempt::Reassign);
-    let holders = review.seats.iter().filter(|seat| !seat.is_manager && seat.decision.is_none());
-    let holders = holders.filter_map(|seat| seat.person.as_ref()).collect();
-    let choose = |name: &'static str, label: &'static str, people: Vec<&contract::view::PersonView>| {
-        let options = people.into_iter().map(|person| {
-            let was_chosen = refusal.is_some_and(|refusal| refusal.people.contains(&person.id));
-            view! { <option value=person.id.to_string() selected=was_chosen>{person.name.clone()}</option> }
-        });
-        view! {
-            <div class="field">
-                <label for=format!("reassign-{name}")>{label}</label>
-                <select id=format!("reassign-{name}") name=name>{options.collect_view()}</select>
-            </div>
-        }
-        .into_any()
-    };
-    let fields = (
-        choose("from", "Take it from", holders),
-        choose("to", "Give it to", review.reassign_to.iter().collect()),
-        reason_field(
-            "reassign",
-            "It is recorded with your name.",
-            refusal.map_or("", |refusal| &refusal.reason),
-        ),
-    );
-    view! {
-        <Dialog
-            id="reassign".into()
-            opener="Reassign…"
-            title="Reassign this review"
-            action=PlanLinks::to(&review.plan).action("reassign")
-            submit="Reassign the review"
-            submit_class="button primary"
-            is_open=refusal.is_some()
-        >
-            {fields}
-        </Dialog>
     }
     .into_any()
 }

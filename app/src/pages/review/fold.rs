@@ -10,7 +10,8 @@ use super::{effects, values};
 use crate::{
     components::{
         forms::hidden,
-        text::{cell, fact, pill},
+        table::cell,
+        text::{fact, pill},
     },
     links::PlanLinks,
     words,
@@ -75,18 +76,8 @@ pub fn card(fold: &Fold, steps: &[&StepView], review: &Review) -> Option<AnyView
     let notes: Vec<&Note> =
         first.notes.iter().filter(|note| steps.iter().all(|step| step.notes.contains(note))).collect();
     let parts: Vec<Vec<Part>> = steps.iter().map(|step| Part::all_of(step, &notes)).collect();
-    // Two withheld texts of one length look the same, and may not be.
-    let is_shared = |part: &&Part| {
-        !matches!(part, Part::Field(FieldView { value: Shown::Withheld { .. }, .. }))
-            && parts.iter().all(|of_step| of_step.contains(part))
-    };
-    let shared: Vec<&Part> = parts.first()?.iter().filter(is_shared).collect();
-    let mut columns = Vec::new();
-    for column in parts.iter().flatten().map(Part::column) {
-        if !columns.contains(&column) && shared.iter().all(|part| part.column() != column) {
-            columns.push(column);
-        }
-    }
+    let shared = shared(&parts);
+    let columns = columns(&parts, &shared);
     let has_progress = steps.iter().any(|step| step.status != StepStatus::Pending || step.change.is_some());
     let table = Table { columns, has_progress, can_drop: review.may.edit, plan };
     let rows =
@@ -138,6 +129,25 @@ pub fn card(fold: &Fold, steps: &[&StepView], review: &Review) -> Option<AnyView
         </article>
     };
     Some(card.into_any())
+}
+
+/// What every step has. Two withheld texts of one length look the same, and may not be.
+fn shared<'p, 'a>(parts: &'p [Vec<Part<'a>>]) -> Vec<&'p Part<'a>> {
+    let is_shared = |part: &&Part<'a>| {
+        !matches!(part, Part::Field(FieldView { value: Shown::Withheld { .. }, .. }))
+            && parts.iter().all(|of_step| of_step.contains(part))
+    };
+    parts.first().into_iter().flatten().filter(is_shared).collect()
+}
+
+fn columns<'a>(parts: &[Vec<Part<'a>>], shared: &[&Part<'a>]) -> Vec<(&'a str, &'a str)> {
+    let mut columns = Vec::new();
+    for column in parts.iter().flatten().map(Part::column) {
+        if !columns.contains(&column) && shared.iter().all(|part| part.column() != column) {
+            columns.push(column);
+        }
+    }
+    columns
 }
 
 struct Table<'a> {

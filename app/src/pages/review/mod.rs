@@ -4,6 +4,7 @@
 mod checks;
 mod decision;
 mod demo;
+mod dialogs;
 mod effects;
 mod fold;
 mod history;

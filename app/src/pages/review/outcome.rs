@@ -174,5 +174,12 @@ fn next_moves(review: &Review) -> AnyView {
         let label = if *kind == SequelKind::Undo { "Open the undo" } else { "Open the rest" };
         view! { <a class="button" href=Links(&plan.workspace).plan(sequel).review()>{label}</a> }
     });
-    view! { {newer}<div id="start-again">{refresh}{rest}</div><div id="undo">{undo}</div><div id="sequels" class="buttons">{sequels.collect_view()}</div><div id="acknowledge">{acknowledge}</div> }.into_any()
+    view! {
+        {newer}
+        <div id="start-again">{refresh}{rest}</div>
+        <div id="undo">{undo}</div>
+        <div id="sequels" class="buttons">{sequels.collect_view()}</div>
+        <div id="acknowledge">{acknowledge}</div>
+    }
+    .into_any()
 }

@@ -7,7 +7,7 @@ use contract::{
 use leptos::prelude::*;
 
 use crate::{
-    components::text::{fact, pill},
+    components::text::{fact, muted, pill},
     links::PlanLinks,
     words::{self, Tone},
 };
@@ -19,7 +19,7 @@ pub fn of_step(step: &StepView, review: &Review) -> AnyView {
     let empty = empty.iter().map(|list| list.label.as_str()).collect::<Vec<_>>().join(", ");
 
     let mut rows: Vec<AnyView> = filled.into_iter().map(|list| recipients(list, &reveal)).collect();
-    rows.extend((!empty.is_empty()).then(|| fact(empty, view! { <span class="muted">"None"</span> })));
+    rows.extend((!empty.is_empty()).then(|| fact(empty, muted("None"))));
     rows.extend(step.fields.iter().map(|each| field(each, &reveal)));
     rows.extend(step.notes.iter().map(note));
     view! {
@@ -43,12 +43,11 @@ pub fn title_of<'a>(step: &'a StepId, review: &'a Review) -> &'a str {
 }
 
 pub fn shown(value: &Shown, reveal: &str) -> AnyView {
-    let remark = |text: String| view! { <span class="muted">{text}</span> }.into_any();
     match value {
         Shown::Text { text } => view! { <bdi class="value">{text.clone()}</bdi> }.into_any(),
-        Shown::Nothing => remark("Not set".into()),
+        Shown::Nothing => muted("Not set"),
         Shown::Later { description } => view! { <em>{description.clone()}</em> }.into_any(),
-        Shown::Erased => remark("Erased".into()),
+        Shown::Erased => muted("Erased"),
         Shown::Withheld { characters, can_reveal } => view! {
             <span class="withheld">
                 <span>{format!("Withheld · {}", words::count(*characters as usize, "character"))}</span>

@@ -1,6 +1,9 @@
 //! Reads the change that an admin's form asks for.
 
-use app::pages::admin::{Task, Typed, grant_fields};
+use app::pages::{
+    Typed,
+    admin::{Task, grant_fields},
+};
 use contract::{
     problem::{Code, Problem},
     view::{AdminChange, Rules, TemplateText},

@@ -4,7 +4,8 @@ mod change;
 pub mod password;
 
 use app::pages::{
-    admin::{self, Task, Typed},
+    Typed,
+    admin::{self, Task},
     directory,
 };
 use contract::{problem::Problem, view::AdminChange};

@@ -1,8 +1,8 @@
-//! The controls of admins' forms. Each shows what was typed, if the form has come back, and otherwise how things stand.
+//! Labelled controls. Each shows what was typed, if the form has come back, and otherwise how things stand.
 
 use leptos::prelude::*;
 
-use crate::components::forms::TextArea;
+use super::forms::{TextArea, options};
 
 /// The fields of the address or of the posted form.
 #[derive(Clone, Copy)]
@@ -38,10 +38,7 @@ impl<'a> Typed<'a> {
     /// `choices` are values with their labels.
     pub(crate) fn choice(self, field: Labelled, choices: Vec<(String, String)>, present: &str) -> AnyView {
         let (name, chosen) = (field.name, self.or(field.name, present));
-        let options = choices.into_iter().map(|(value, label)| {
-            view! { <option selected={value == chosen} value=value.clone()>{label}</option> }
-        });
-        field.around(view! { <select id=name name=name>{options.collect_view()}</select> })
+        field.around(view! { <select id=name name=name>{options(choices, &chosen)}</select> })
     }
 
     pub(crate) fn tick(self, name: &'a str, value: &str, label: impl IntoAny, present: bool) -> AnyView {
