@@ -1,15 +1,5 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
-
-function findChromium(): string {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const onPath = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-  const found = process.env.CHROMIUM || onPath;
-  if (!found) throw new Error("Chromium is not on the PATH. Install it, or set CHROMIUM to its executable.");
-  return found;
-}
+import { findChromium } from "./support/chromium.mjs";
 
 export default defineConfig({
   testDir: "tests",

@@ -1,11 +1,11 @@
 // Opens a review page with an empty cache, pans its graph, and prints the figures. `end2end/bench --calls` runs it.
 
-import { execFileSync } from "node:child_process";
 import { json } from "node:stream/consumers";
 import { chromium } from "@playwright/test";
+import { findChromium } from "./support/chromium.mjs";
 
 const { url, cookie } = await json(process.stdin);
-const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+const executablePath = findChromium();
 const browser = await chromium.launch({ executablePath, args: ["--disable-background-networking"] });
 try {
   const context = await browser.newContext({ viewport: { width: 1280, height: 900 } });
