@@ -42,7 +42,7 @@ pub fn render(shell: &Shell, directory: &Directory, checks: &[SystemCheck]) -> S
                 </div>
                 <section id="people" class="card flush" aria-label="People">
                     <header><h2>"People"</h2>{task(shell, Task::Invite, &[], "Invite a person", "end")}</header>
-                    <ul class="members" class:plain=!is_admin(shell)>
+                    <ul class="members" class:read-only=!is_admin(shell)>
                         {directory.people.iter().map(|each| member(shell, each)).collect_view()}
                     </ul>
                 </section>

@@ -47,6 +47,14 @@ test("each role has its own start page, and sees of a plan only what it may", as
   }
 });
 
+test("a manager's directory lists people one below another", async ({ demo, browse }) => {
+  const page = await browse("manager");
+  await page.goto(demo.page("/directory"));
+  const rows = region(page, "People").getByRole("listitem");
+  const [first, second] = [await rows.nth(0).boundingBox(), await rows.nth(1).boundingBox()];
+  expect(second?.y).toBeCloseTo(Number(first?.y) + Number(first?.height), 0);
+});
+
 test("a manager hands a review to somebody else", async ({ demo, browse }) => {
   const plan = await demo.propose(renewal());
   const page = await browse("manager");
