@@ -103,6 +103,9 @@ test("a rule from a rejection is published only once its case earns it", async (
   await cases.fill(corrected);
   await admin.getByRole("button", { name: "Save" }).click();
   await expect(region(admin, "Recent plans")).toContainText(plan.id);
+  const form = { digest: await admin.locator("[name=digest]").inputValue() };
+  const withoutAction = await admin.request.post(admin.url(), { form, headers: { origin: demo.info.url } });
+  expect(withoutAction.status()).toBe(422);
   await admin.getByRole("button", { name: "Publish this rule" }).click();
   await expect(state(admin)).toHaveText("Published");
 });

@@ -16,7 +16,7 @@ use engine::PageQuery;
 use serde_json::json;
 
 use super::{
-    fields::{Fields, Form, Query},
+    fields::{Fields, Form, Query, invalid},
     lists::PAGE_SIZE,
     visit::{Answer, Visit, page, see_other},
 };
@@ -118,6 +118,7 @@ async fn carry_out(
             let text: RuleText = read_fields(&json!({"rule": form.text("rule"), "cases": cases}), "")?;
             engine.edit_candidate(caller, id, text).await
         }
-        _ => engine.publish_candidate(caller, id, form.required("digest")?).await,
+        "publish" => engine.publish_candidate(caller, id, form.required("digest")?).await,
+        _ => Err(invalid("do").into()),
     }
 }

@@ -53,7 +53,7 @@ impl Fields {
     }
 }
 
-fn invalid(name: &str) -> Problem {
+pub fn invalid(name: &str) -> Problem {
     Code::InvalidValue
         .because(format!("The request’s “{name}” is missing or not valid."), "Go back and reload the page.")
 }
