@@ -134,5 +134,8 @@ test("no page is wider than a phone", async ({ demo, browse, expectedErrors }) =
   await tour(demo, pages, async (page) => {
     const width = await page.evaluate(() => document.documentElement.scrollWidth);
     expect.soft(width, page.url()).toBe(PHONE.viewport.width);
+    const tabs = page.getByRole("navigation", { name: "Main" }).getByRole("link");
+    const tops = await tabs.evaluateAll((all) => all.map((tab) => tab.getBoundingClientRect().top));
+    expect.soft(new Set(tops).size, `rows of tabs on ${page.url()}`).toBeLessThan(2);
   });
 });
