@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-pub use contract::wording::count;
+pub use contract::wording::{count, grouped};
 use contract::{
     ids::PersonId,
     receipt::Actor,

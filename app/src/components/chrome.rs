@@ -85,7 +85,7 @@ pub fn top_bar(frame: &Frame, current: Option<Section>, assets: &str) -> AnyView
     let tabs = Section::open_to(frame.role).iter().map(|&section| {
         let (name, href) = section.name_and_address(links);
         let badge = (section == Section::Inbox && frame.waiting_count > 0)
-            .then(|| view! { <span id="waiting-count" class="pill caution">{frame.waiting_count}</span> });
+            .then(|| view! { <span id="waiting-count" class="pill caution">{words::grouped(frame.waiting_count)}</span> });
         let (current, key) =
             ((current == Some(section)).then_some("page"), (section == Section::Inbox).then_some("i"));
         view! { <a href=href aria-current=current data-key=key>{name}{badge}</a> }

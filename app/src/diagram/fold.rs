@@ -8,7 +8,7 @@ use contract::{
     vocabulary::{EdgeKind, StepStatus},
 };
 
-use crate::upstream;
+use crate::{upstream, words::grouped};
 
 pub struct Folded<'a> {
     pub steps: Vec<StepView>,
@@ -96,7 +96,7 @@ fn standing_for(fold: &Fold, first: &StepView, members: &[&StepView]) -> StepVie
         status => status,
     };
     let caption = match members.iter().all(|step| step.caption == first.caption) {
-        _ if is_partial => format!("{done} of {} done", members.len()),
+        _ if is_partial => format!("{done} of {} done", grouped(members.len())),
         true => first.caption.clone(),
         false => "Select it to see each".to_owned(),
     };

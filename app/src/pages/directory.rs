@@ -185,6 +185,7 @@ fn names(names: impl Iterator<Item = impl ToString>) -> AnyView {
 fn limits(budget: &Budget) -> String {
     let effects = (budget.effects.iter())
         .map(|(class, most)| words::count(*most as usize, &class.as_str().replace('_', " ")));
-    let parts: Vec<_> = effects.chain(budget.amount.map(|most| format!("amounts up to {most}"))).collect();
+    let parts: Vec<_> =
+        effects.chain(budget.amount.map(|most| format!("amounts up to {}", words::grouped(most)))).collect();
     if parts.is_empty() { "None".to_owned() } else { parts.join(", ") }
 }

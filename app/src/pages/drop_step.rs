@@ -16,6 +16,7 @@ use crate::{
         text::bullets,
     },
     links::PlanLinks,
+    words::count,
 };
 
 const KEPT_SHOWN: usize = 10;
@@ -24,7 +25,7 @@ pub fn render(shell: &Shell, review: &Review, preview: &DropPreview, problem: Op
     let plan = PlanLinks::to(&review.plan);
     let (title, submit) = match preview.titles.as_slice() {
         [only] => (format!("Drop “{only}”"), "Drop the step"),
-        several => (format!("Drop {} steps", several.len()), "Drop the steps"),
+        several => (format!("Drop {}", count(several.len(), "step")), "Drop the steps"),
     };
     let part = |name: &'static str, titles: &[String], if_none: &'static str| {
         let list = if titles.is_empty() { view! { <p>{if_none}</p> }.into_any() } else { bullets(titles) };

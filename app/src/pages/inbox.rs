@@ -19,7 +19,7 @@ use crate::{
     },
     islands::Live,
     links::Links,
-    words::{self, Tone},
+    words::{self, Tone, grouped},
 };
 
 /// The fields of the address that narrow the inbox. A review carries them on, so that "next" keeps to them.
@@ -29,7 +29,7 @@ const PRESSING: Span = Span::hours(8);
 pub fn render(shell: &Shell, inbox: &Inbox, address: &Address) -> String {
     let title = match shell.frame.waiting_count {
         0 => "Inbox".to_owned(),
-        count => format!("({count}) Inbox"),
+        count => format!("({}) Inbox", grouped(count)),
     };
     let links = shell.links();
     shell.render(shell.live(title, Section::Inbox), || {
@@ -96,7 +96,7 @@ impl Rows<'_> {
             self.or_empty(self.waiting().collect(), "A plan appears here as soon as an agent proposes it.");
         let count = match (inbox.waiting.len(), inbox.waiting_count as usize) {
             (_, 0) => None,
-            (shown, all) if shown < all => Some(format!("The {shown} most urgent of {all}")),
+            (shown, all) if shown < all => Some(format!("The {shown} most urgent of {}", grouped(all))),
             (_, 1) => Some("1 plan".to_owned()),
             (_, all) => Some(format!("{all} plans, most urgent first")),
         };
@@ -142,7 +142,7 @@ impl Rows<'_> {
         ];
         let parts =
             parts.into_iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
-        let more = (rows.len() < all).then(|| format!("{} more after these", all - rows.len()));
+        let more = (rows.len() < all).then(|| format!("{} more after these", grouped(all - rows.len())));
         let note = parts.chain(more).collect::<Vec<_>>().join(" · ");
         let otherwise = "Second approvals, unconfirmed steps and plans that did not finish appear here.";
         group("needs", "Needs you", Some(note), self.or_empty(rows, otherwise))

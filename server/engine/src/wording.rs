@@ -1,7 +1,7 @@
 //! Values, names and counts as people write them.
 
 use contract::time::{Timestamp, parse_date};
-pub use contract::wording::{capital, count};
+pub use contract::wording::{capital, count, grouped};
 use serde_json::Value;
 
 use crate::catalog::Field;
@@ -35,9 +35,7 @@ fn is_plain_item(item: &Value) -> bool {
 fn with_unit(number: &str, unit: Option<&str>) -> String {
     let Some(unit) = unit else { return number.to_owned() };
     let (sign, number) = number.split_at(usize::from(number.starts_with('-')));
-    let (whole, rest) = number.split_at(number.find(['.', 'e']).unwrap_or(number.len()));
-    let groups: Vec<_> = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    let number = groups.join(",") + rest;
+    let number = grouped(number);
     match unit {
         "$" | "€" | "£" | "¥" => format!("{sign}{unit}{number}"),
         "%" => format!("{sign}{number}%"),

@@ -62,9 +62,39 @@ async fn report(
     let (engine, caller) = (&visit.engine, &visit.caller);
     let today = (engine.now() + utc_offset).millis() / DAY.millis();
     let (first, last) = period(fields, today)?;
+    let query = query(fields, (first, last), utc_offset)?;
+    let is_thorough = fields.text("count") == "all";
+    let totals = async |outcome| {
+        let query = DisclosureQuery { outcome, ..query.clone() };
+        engine.disclosure_totals(caller, &query, utc_offset, is_thorough).await
+    };
+    let (left, blocked) = (totals(None).await?, totals(Some(Delivery::Blocked)).await?);
+    let listed = match query.outcome {
+        None => left.clone(),
+        Some(Delivery::Blocked) => blocked.clone(),
+        outcome => totals(outcome).await?,
+    };
+    let rows = engine.disclosures(caller, &query).await?;
+    Ok(Report {
+        rows,
+        left,
+        blocked,
+        listed,
+        is_thorough,
+        days: (first, last.unwrap_or(today)),
+        utc_offset,
+        csv: export(visit, address, &query),
+    })
+}
+
+fn query(
+    fields: &Fields,
+    (first, last): (Option<i64>, Option<i64>),
+    utc_offset: Span,
+) -> Result<DisclosureQuery, Problem> {
     let start_of = |day| Timestamp::from_millis(Span::days(day).millis()) - utc_offset;
     let is_unattended = fields.text("approver") == "nobody";
-    let query = DisclosureQuery {
+    Ok(DisclosureQuery {
         from: first.map(start_of),
         until: last.map(|last| start_of(last + 1)),
         kind: fields.optional("kind")?,
@@ -79,32 +109,17 @@ async fn report(
         outcome: fields.optional("outcome")?,
         after: fields.optional("after")?,
         limit: Some(PAGE_SIZE),
-    };
-    let totals = async |outcome| {
-        let query = DisclosureQuery { outcome, ..query.clone() };
-        engine.disclosure_totals(caller, &query, utc_offset, fields.text("count") == "all").await
-    };
-    let (left, blocked) = (totals(None).await?, totals(Some(Delivery::Blocked)).await?);
-    let listed = match query.outcome {
-        None => left.clone(),
-        Some(Delivery::Blocked) => blocked.clone(),
-        outcome => totals(outcome).await?,
-    };
+    })
+}
+
+/// The same rows as CSV, from the API.
+fn export(visit: &Visit, address: &Address, query: &DisclosureQuery) -> String {
     let text = |value: Option<String>| value.unwrap_or_default();
     let export = address.at(visit.links().api("disclosures/export"));
-    let csv = (export.with("days", "").with("first_day", "").with("last_day", ""))
+    (export.with("days", "").with("first_day", "").with("last_day", ""))
         .with("from", text(query.from.map(String::from)))
         .with("until", text(query.until.map(String::from)))
         .with("approver", text(query.approver.as_ref().map(ToString::to_string)))
-        .with("unattended", text(query.unattended.map(|is| is.to_string())));
-    let rows = engine.disclosures(caller, &query).await?;
-    Ok(Report {
-        rows,
-        left,
-        blocked,
-        listed,
-        days: (first, last.unwrap_or(today)),
-        utc_offset,
-        csv: csv.to_string(),
-    })
+        .with("unattended", text(query.unattended.map(|is| is.to_string())))
+        .to_string()
 }

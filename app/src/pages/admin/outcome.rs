@@ -77,7 +77,7 @@ pub fn confirm(shell: &Shell, task: Task, typed: Typed, change: &AdminChange, im
                     {(count > 0).then(|| view! { <p>"Nothing more of them is done, unless they are proposed and approved again."</p> })}
                 </div>
                 {(count > 0).then(|| view! { <ul class="affected">{impact.plans.iter().map(affected).collect_view()}</ul> })}
-                {(unlisted > 0).then(|| view! { <p class="muted">{format!("And {unlisted} more.")}</p> })}
+                {(unlisted > 0).then(|| view! { <p class="muted">{format!("And {} more.", words::grouped(unlisted))}</p> })}
                 {kept.collect_view()}
                 {hidden("seen", count)}
                 <div class="buttons">

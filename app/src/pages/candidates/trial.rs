@@ -10,7 +10,7 @@ use crate::{
         text::{Precision, bullets, pill, time},
     },
     pages::admin::affected,
-    words::{self, Tone, count},
+    words::{self, Tone, count, grouped},
 };
 
 const MOST_LISTED: usize = 50;
@@ -25,8 +25,9 @@ pub fn sections(trial: &Trial, is_published: bool) -> AnyView {
     };
     let (different, tried) = (trial.differences.len(), count(trial.plans_tried as usize, "recent plan"));
     let unlisted = (different > MOST_LISTED).then(|| format!(" The newest {MOST_LISTED} are listed."));
-    let erased = (trial.plans_erased > 0)
-        .then(|| format!(" {} more cannot be tried, since their values were erased.", trial.plans_erased));
+    let erased = (trial.plans_erased > 0).then(|| {
+        format!(" {} more cannot be tried, since their values were erased.", grouped(trial.plans_erased))
+    });
     let results = (!trial.cases.is_empty() || trial.plans_tried > 0).then(|| {
         view! {
             <section id="cases" class="card flush" aria-label="Test cases">
@@ -34,7 +35,7 @@ pub fn sections(trial: &Trial, is_published: bool) -> AnyView {
                 {table("trial", ["Case", "Expects", "Now", then], trial.cases.iter().chain(broken).map(case))}
             </section>
             <section id="differences" class="card flush" aria-label="Recent plans">
-                <header><h2>"Recent plans"</h2><p class="muted">{format!("{different} of {tried} would have had another verdict.")}{unlisted}{erased}</p></header>
+                <header><h2>"Recent plans"</h2><p class="muted">{format!("{} of {tried} would have had another verdict.", grouped(different))}{unlisted}{erased}</p></header>
                 {(different > 0).then(|| table("trial", ["Plan", "State", "Now", then], trial.differences.iter().take(MOST_LISTED).map(change)))}
             </section>
         }

@@ -7,7 +7,10 @@ use contract::{
 use leptos::prelude::*;
 
 use super::Report;
-use crate::{address::Address, words};
+use crate::{
+    address::Address,
+    words::{self, grouped},
+};
 
 const MOST_BARS: i64 = 45;
 const MOST_HEADINGS: usize = 8;
@@ -70,7 +73,7 @@ fn over_time(report: &Report) -> AnyView {
         };
         view! {
             <g>
-                <title>{format!("{}: {}, of which {} fed by private evidence", name(bar), bar.all, bar.private_evidence)}</title>
+                <title>{format!("{}: {}, of which {} fed by private evidence", name(bar), grouped(bar.all), grouped(bar.private_evidence))}</title>
                 {part("amount", bar.all)}
                 {part("amount private", bar.private_evidence)}
             </g>
@@ -78,17 +81,14 @@ fn over_time(report: &Report) -> AnyView {
     });
     let grid = [0, ceiling / 2, ceiling].map(|count| {
         let y = BASE - height(count);
-        view! { <line x1="0" x2="100%" y1=y y2=y /><text x="0" y=y - 5.0>{count}</text> }
-    });
-    let figures = bars.iter().filter(|bar| bar.all > 0).map(|bar| {
-        view! { <tr><th scope="row">{name(bar)}</th><td>{bar.all}</td><td>{bar.private_evidence}</td></tr> }
+        view! { <line x1="0" x2="100%" y1=y y2=y /><text x="0" y=y - 5.0>{grouped(count)}</text> }
     });
     let (first, last) = (bars.first().map(|bar| date(bar.day)).unwrap_or_default(), date(report.days.1));
     let unit = if width == 1 { "day".to_owned() } else { format!("{width} days") };
     let summary = format!(
         "Bar chart: {} in all from {first} to {last}. The most was {}: {}.",
-        report.listed.all,
-        tallest.all,
+        grouped(report.listed.all),
+        grouped(tallest.all),
         name(&tallest)
     );
     view! {
@@ -104,16 +104,26 @@ fn over_time(report: &Report) -> AnyView {
                 <text x=percent(inset) y=BASE + 17.0>{first}</text>
                 <text x="100%" y=BASE + 17.0 text-anchor="end">{last}</text>
             </svg>
-            <details id="figures">
-                <summary class="muted small">"The figures"</summary>
-                <table class="checks">
-                    <thead>
-                        <tr><th scope="col">"When"</th><th scope="col">"In all"</th><th scope="col">"Fed by private evidence"</th></tr>
-                    </thead>
-                    <tbody>{figures.collect_view()}</tbody>
-                </table>
-            </details>
+            {figures(&bars, name)}
         </section>
+    }
+    .into_any()
+}
+
+fn figures(bars: &[DayTotal], name: impl Fn(&DayTotal) -> String) -> AnyView {
+    let rows = bars.iter().filter(|bar| bar.all > 0).map(|bar| {
+        view! { <tr><th scope="row">{name(bar)}</th><td>{grouped(bar.all)}</td><td>{grouped(bar.private_evidence)}</td></tr> }
+    });
+    view! {
+        <details id="figures">
+            <summary class="muted small">"The figures"</summary>
+            <table class="checks">
+                <thead>
+                    <tr><th scope="col">"When"</th><th scope="col">"In all"</th><th scope="col">"Fed by private evidence"</th></tr>
+                </thead>
+                <tbody>{rows.collect_view()}</tbody>
+            </table>
+        </details>
     }
     .into_any()
 }
@@ -134,7 +144,7 @@ fn by_heading(report: &Report, is_blocked: bool, address: &Address) -> AnyView {
                 <svg width="100%" height="10" aria-hidden="true">
                     <rect class="amount" width=percent(*count as f32 / largest as f32) height="10" rx="2" />
                 </svg>
-                <strong>{*count}</strong>
+                <strong>{grouped(count)}</strong>
             </li>
         }
     });

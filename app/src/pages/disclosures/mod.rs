@@ -19,6 +19,7 @@ use crate::{
         chrome::Section, forms::refusal, narrowing::nothing_matches, plan_list::pager, text::empty_state,
     },
     islands::Live,
+    words::grouped,
 };
 
 pub struct Report {
@@ -28,6 +29,8 @@ pub struct Report {
     pub blocked: DisclosureTotals,
     /// Of the list.
     pub listed: DisclosureTotals,
+    /// The reader asked to wait for a full count.
+    pub is_thorough: bool,
     /// The first and the last day, counted from 1970. All time has no first day.
     pub days: (Option<i64>, i64),
     pub utc_offset: Span,
@@ -73,19 +76,10 @@ fn findings(shell: &Shell, address: &Address, report: &Report) -> AnyView {
         (true, _) => nothing_matches(address),
     };
     let title = if is_blocked { "Blocked, and why" } else { "What left" };
-    let partial = (report.left.is_partial || report.listed.is_partial).then(|| {
-        view! {
-            <p id="partial" class="notice caution">
-                {format!("The totals and charts count the latest {} only. ", report.left.all.max(report.listed.all))}
-                "The list and the CSV are complete. "
-                <a href=address.with("count", "all").to_string()>"Count them all"</a>
-            </p>
-        }
-    });
     let (newest, older) = address.neighbours(report.rows.next.as_ref());
     view! {
         {tiles(address, report)}
-        {partial}
+        {partial(address, report)}
         {(report.listed.all > 0).then(|| charts::both(report, is_blocked, address))}
         <section id="list" class="card flush" aria-label=title>
             <header><h2>{title}</h2><p class="muted">"Newest first"</p></header>
@@ -94,6 +88,22 @@ fn findings(shell: &Shell, address: &Address, report: &Report) -> AnyView {
         {pager(newest, older)}
     }
     .into_any()
+}
+
+/// Says so where a count stopped at its limit.
+fn partial(address: &Address, report: &Report) -> Option<AnyView> {
+    let cut_short =
+        [&report.left, &report.blocked, &report.listed].into_iter().find(|totals| totals.is_partial)?;
+    let count_all = (!report.is_thorough)
+        .then(|| view! { <a href=address.with("count", "all").to_string()>"Count them all"</a> });
+    let notice = view! {
+        <p id="partial" class="notice caution">
+            {format!("The totals and charts count the latest {} only. ", grouped(cut_short.all))}
+            "The list and the CSV are complete. "
+            {count_all}
+        </p>
+    };
+    Some(notice.into_any())
 }
 
 /// Each leads to the rows that it counts.
@@ -110,9 +120,61 @@ fn tiles(address: &Address, Report { left, blocked, .. }: &Report) -> AnyView {
         view! {
             <a href=target.to_string()>
                 <span class="muted">{label}</span>" "
-                <strong class=is_alert.then_some("alert")>{count}</strong>
+                <strong class=is_alert.then_some("alert")>{grouped(count)}</strong>
             </a>
         }
     });
     view! { <nav id="totals" class="card flush totals" aria-label="Totals">{tiles}</nav> }.into_any()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn report(left: (u32, bool), blocked: (u32, bool)) -> Report {
+        let totals = |(all, is_partial)| DisclosureTotals { all, is_partial, ..DisclosureTotals::default() };
+        Report {
+            rows: Page { items: Vec::new(), next: None },
+            left: totals(left),
+            blocked: totals(blocked),
+            listed: totals(left),
+            is_thorough: false,
+            days: (None, 0),
+            utc_offset: Span::ZERO,
+            csv: String::new(),
+        }
+    }
+
+    fn address() -> Address {
+        Address::new("/disclosures".into(), &[("kind".into(), "export".into())], &FILTERS)
+    }
+
+    fn notice(report: &Report) -> Option<String> {
+        partial(&address(), report).map(RenderHtml::to_html)
+    }
+
+    #[test]
+    fn a_count_that_was_cut_short_says_so_and_offers_the_rest() {
+        assert_eq!(notice(&report((9_999, false), (3, false))), None);
+        for report in [report((10_000, true), (3, false)), report((3, false), (10_000, true))] {
+            let html = notice(&report).unwrap();
+            assert!(html.contains("the latest 10,000 only"), "{html}");
+            assert!(
+                html.contains(r#"href="/disclosures?kind=export&amp;count=all">Count them all"#),
+                "{html}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_full_count_that_is_still_cut_short_offers_no_more() {
+        let html = notice(&Report { is_thorough: true, ..report((1_000_000, true), (3, false)) }).unwrap();
+        assert!(html.contains("the latest 1,000,000 only") && !html.contains("Count them all"), "{html}");
+    }
+
+    #[test]
+    fn totals_have_thousands_separators() {
+        let html = tiles(&address(), &report((123_456, false), (999, false))).to_html();
+        assert!(html.contains(">123,456<") && html.contains(">999<"), "{html}");
+    }
 }

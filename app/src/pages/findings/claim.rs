@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use super::label;
 use crate::{
     components::text::{Precision, fact, pill, time},
-    words::Tone,
+    words::{Tone, grouped},
 };
 
 fn critic(critique: &CritiqueView) -> String {
@@ -96,7 +96,7 @@ fn read(by: &str, read: &PinnedRead, is_repeat: bool, missing: &'static str) -> 
 }
 
 fn tallies(entries: u32, tallies: &[Tally]) -> AnyView {
-    let row = |count: u32, what: String| view! { <li><strong>{format!("{count} ×")}</strong><span>{what}</span></li> };
+    let row = |count: u32, what: String| view! { <li><strong>{format!("{} ×", grouped(count))}</strong><span>{what}</span></li> };
     let rest = entries.saturating_sub(tallies.iter().map(|tally| tally.count).sum());
     let sort =
         |tally: &Tally| if tally.fields.is_empty() { "Entries".to_owned() } else { pairs(&tally.fields, "") };

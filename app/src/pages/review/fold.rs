@@ -107,7 +107,7 @@ pub fn card(fold: &Fold, steps: &[&StepView], review: &Review) -> Option<AnyView
                 {words::recovery(first).map(pill)}
             </header>
             <p class="muted small">
-                {format!("{}, {} times. ", first.tag, steps.len())}
+                {format!("{}, {} times. ", first.tag, words::grouped(steps.len()))}
                 {review.may.edit.then_some("Tick the rows that should not happen. ")}
                 {review.may.decide.then(|| view! { <a href="#decision">"Skip to the decision"</a> })}
             </p>

@@ -61,7 +61,7 @@ pub fn shown(value: &Shown, reveal: &str) -> AnyView {
 fn recipients(list: &RecipientList, reveal: &str) -> AnyView {
     let label = match list.recipients.len() {
         1 => list.label.clone(),
-        count => format!("{} ({count})", list.label),
+        count => format!("{} ({})", list.label, words::grouped(count)),
     };
     fact(label, recipient_list(list, reveal))
 }

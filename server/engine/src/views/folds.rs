@@ -6,7 +6,7 @@ use contract::{ids::StepId, manifest::Node, view::Fold, vocabulary::NodeKind};
 use indexmap::IndexMap;
 
 use super::reading::{Reading, brief};
-use crate::wording::count;
+use crate::wording::{count, grouped};
 
 const FEWEST_EFFECTS: usize = 4;
 /// Evidence takes less room than an effect, and is worth seeing one by one for longer.
@@ -36,7 +36,7 @@ impl Reading<'_> {
                 kind if kind.is_effect() => (nodes.len() >= FEWEST_EFFECTS).then(|| self.phrase(&nodes))?,
                 _ if nodes.len() < FEWEST_SOURCES => return None,
                 NodeKind::Inference => count(nodes.len(), "conclusion"),
-                _ => format!("{}, {} times", self.plain_title(first), nodes.len()),
+                _ => format!("{}, {} times", self.plain_title(first), grouped(nodes.len())),
             };
             let steps = nodes.iter().map(|node| node.id.clone()).collect();
             Some(Fold { id: StepId::fold(self.sealed.position(&first.id)?), title, steps })

@@ -133,6 +133,7 @@ impl Reading<'_> {
             Detail::Verification => {
                 let effects: Vec<&Effect> = self.sealed.nodes.iter().filter_map(Node::effect).collect();
                 let checked = effects.iter().filter(|effect| effect.verifiable).count();
+                let checked = wording::grouped(checked);
                 say("Verification", format!("Reads back {checked} of {}", count(effects.len(), "action")));
                 step.notes.push(note(
                     "How",

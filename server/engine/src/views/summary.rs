@@ -105,7 +105,7 @@ impl Reading<'_> {
         };
         let sentence = self.sentence(first, entry.sentence.as_ref());
         if group.len() > 1 {
-            let times = group.len().to_string();
+            let times = wording::grouped(group.len());
             return entry.plural.as_ref().map_or_else(
                 || format!("{sentence} ({times} times)"),
                 |plural| plural.replace("{count}", &times),
