@@ -6,12 +6,13 @@ mod fold;
 pub mod layout;
 mod step;
 mod text;
+mod tiles;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use contract::{
     ids::StepId,
-    view::{Review, StepView},
+    view::{EdgeView, Review, StepView},
     vocabulary::Requirement,
 };
 use leptos::prelude::*;
@@ -19,7 +20,8 @@ use leptos::prelude::*;
 use self::{
     callout::Callout,
     edge::{Arrowheads, Legend},
-    layout::{Link, MARGIN_DOWN},
+    fold::Folded,
+    layout::{Area, Layout, Link, MARGIN_DOWN},
 };
 use crate::{islands::Viewport, links::PlanLinks, upstream, words};
 
@@ -29,86 +31,129 @@ const WIDEST_THAT_SHRINKS: f32 = 1300.0;
 const LONGEST_DASHED: f32 = 3000.0;
 
 pub fn diagram(review: &Review, selected: Option<&StepId>) -> AnyView {
-    let folded = fold::Folded::new(review);
-    let selected = selected.map(|step| folded.drawn_as(step));
-    let steps: HashMap<&StepId, (usize, &StepView)> =
-        folded.steps.iter().enumerate().map(|(place, step)| (&step.id, (place, step))).collect();
-    let (edges, links): (Vec<_>, Vec<_>) = edge::worth_drawing(&folded.edges)
-        .filter_map(|edge| {
-            let (from, to) = (steps.get(&edge.from)?, steps.get(&edge.to)?);
-            Some((
-                (edge, from.1, to.1),
-                Link { from: from.0, to: to.0, look: edge::look(edge), is_slack: edge.assumed },
-            ))
-        })
-        .unzip();
-    let layout = layout::lay_out(&folded.steps.iter().map(step::measure).collect::<Vec<_>>(), &links);
-
-    let ends = || edges.iter().map(|(edge, ..)| (edge.from.as_str(), edge.to.as_str()));
-    let lit = selected.map(|step| upstream::of(step.as_str(), ends()));
-    let lighting = |step: &StepId| match &lit {
-        Some(lit) if lit.contains(step.as_str()) => "lit",
-        Some(_) => "dim",
-        None => "",
-    };
-    let trail: HashSet<_> =
-        verdict_trail(review).map(|(from, to)| (folded.drawn_as(from), folded.drawn_as(to))).collect();
-    let on_trail: HashSet<&StepId> = trail.iter().flat_map(|(from, to)| [*from, *to]).collect();
-
-    let (mut glows, mut arrows) = (Vec::new(), Vec::new());
-    for (((edge, from, to), path), link) in edges.iter().zip(&layout.paths).zip(&links) {
-        if trail.contains(&(&edge.from, &edge.to)) {
-            glows.push(view! { <path class="edge trail" d=path.clone() /> });
-        }
-        let meaning = format!("“{}” {} “{}”", to.title, words::reliance(edge).to_lowercase(), from.title);
-        let far = if layout.span(*link) > LONGEST_DASHED { " far" } else { "" };
-        arrows.push(edge::arrow(edge, path.clone(), &format!("{}{far}", lighting(&edge.to)), meaning));
-    }
-
-    let plan = PlanLinks::to(&review.plan);
-    let placed = || folded.steps.iter().zip(layout.areas.iter().copied());
-    let shapes = placed()
-        .map(|(step, area)| {
-            let trail = if on_trail.contains(&step.id) { " on-trail" } else { "" };
-            let (emphasis, is_selected) =
-                (format!("{}{trail}", lighting(&step.id)), selected == Some(&step.id));
-            let is_fold = review.folds.iter().any(|fold| fold.id == step.id);
-            step::shape(step, area, plan.step(&step.id), &emphasis, is_selected, is_fold)
-        })
-        .collect_view();
-    let callout = placed().find_map(|(step, area)| Some(Callout::beside(area, step.stop.as_ref()?, &layout)));
-    let width = layout.width;
-    let top = callout.as_ref().map_or(0.0, |note| note.area.y - MARGIN_DOWN / 2.0).min(0.0);
-    let bottom =
-        callout.as_ref().map_or(0.0, |note| note.area.bottom() + MARGIN_DOWN / 2.0).max(layout.height);
-    let height = bottom - top;
-    let (leader, note) = callout.map(|callout| (callout.leader(), callout.note())).unzip();
-    let has_verdict_path = !trail.is_empty();
-
-    let drawing = view! {
-        <svg
-            id="drawing"
-            class=if width <= WIDEST_THAT_SHRINKS { "drawing shrinks" } else { "drawing" }
-            width=width.ceil()
-            height=height.ceil()
-            viewBox=format!("0 {top} {} {}", width.ceil(), height.ceil())
-            role="group"
-            aria-label="The plan’s steps. Arrow keys move between them, and Enter selects one."
-        >
-            <Arrowheads />
-            <g id="trail">{glows}</g>
-            {leader}
-            <g id="shapes">{shapes}</g>
-            <g id="arrows" aria-hidden="true">{arrows}</g>
-            {note}
-        </svg>
-    }
-    .into_any();
+    let folded = Folded::new(review);
+    let scene = Scene::new(review, &folded, selected.map(|step| folded.drawn_as(step)));
+    let (drawing, has_verdict_path) = (scene.drawing(), !scene.trail.is_empty());
     view! {
         <div id="diagram"><Viewport>{drawing}</Viewport></div>
         <Legend has_verdict_path />
     }
     .into_any()
+}
+
+struct Arrow<'a> {
+    edge: &'a EdgeView,
+    from: &'a StepView,
+    to: &'a StepView,
+    link: Link,
+}
+
+/// What is drawn, where, and what stands out.
+struct Scene<'a> {
+    review: &'a Review,
+    steps: &'a [StepView],
+    arrows: Vec<Arrow<'a>>,
+    layout: Layout,
+    selected: Option<&'a StepId>,
+    /// The selected step, and all that feeds it.
+    lit: Option<BTreeSet<&'a str>>,
+    trail: HashSet<(&'a StepId, &'a StepId)>,
+}
+
+impl<'a> Scene<'a> {
+    fn new(review: &'a Review, folded: &'a Folded<'a>, selected: Option<&'a StepId>) -> Self {
+        let steps = &folded.steps;
+        let places: HashMap<&StepId, (usize, &StepView)> =
+            steps.iter().enumerate().map(|(place, step)| (&step.id, (place, step))).collect();
+        let arrow = |edge: &'a EdgeView| {
+            let (&(start, from), &(end, to)) = (places.get(&edge.from)?, places.get(&edge.to)?);
+            let link = Link { from: start, to: end, look: edge::look(edge), is_slack: edge.assumed };
+            Some(Arrow { edge, from, to, link })
+        };
+        let arrows: Vec<Arrow> = edge::worth_drawing(&folded.edges).filter_map(arrow).collect();
+        let links: Vec<Link> = arrows.iter().map(|arrow| arrow.link).collect();
+        let layout = layout::lay_out(&steps.iter().map(step::measure).collect::<Vec<_>>(), &links);
+        let ends = arrows.iter().map(|arrow| (arrow.edge.from.as_str(), arrow.edge.to.as_str()));
+        let lit = selected.map(|step| upstream::of(step.as_str(), ends));
+        let trail =
+            verdict_trail(review).map(|(from, to)| (folded.drawn_as(from), folded.drawn_as(to))).collect();
+        Self { review, steps, arrows, layout, selected, lit, trail }
+    }
+
+    fn lighting(&self, step: &StepId) -> &'static str {
+        match &self.lit {
+            Some(lit) if lit.contains(step.as_str()) => "lit",
+            Some(_) => "dim",
+            None => "",
+        }
+    }
+
+    fn placed(&self) -> impl Iterator<Item = (&StepView, Area)> {
+        self.steps.iter().zip(self.layout.areas.iter().copied())
+    }
+
+    fn shapes(&self) -> AnyView {
+        let plan = PlanLinks::to(&self.review.plan);
+        let on_trail: HashSet<&StepId> = self.trail.iter().flat_map(|(from, to)| [*from, *to]).collect();
+        let shapes = self.placed().map(|(step, area)| {
+            let trail = if on_trail.contains(&step.id) { " on-trail" } else { "" };
+            let emphasis = format!("{}{trail}", self.lighting(&step.id));
+            let is_selected = self.selected == Some(&step.id);
+            let is_fold = self.review.folds.iter().any(|fold| fold.id == step.id);
+            step::shape(step, area, plan.step(&step.id), &emphasis, is_selected, is_fold)
+        });
+        tiles::of(shapes.collect(), &self.layout.areas)
+    }
+
+    /// The glows under the arrows of the verdict's trail, and the arrows.
+    fn lines(&self) -> (Vec<AnyView>, Vec<AnyView>) {
+        let (mut glows, mut arrows) = (Vec::new(), Vec::new());
+        for (Arrow { edge, from, to, link }, path) in self.arrows.iter().zip(&self.layout.paths) {
+            if self.trail.contains(&(&edge.from, &edge.to)) {
+                glows.push(view! { <path class="edge trail" d=path.clone() /> }.into_any());
+            }
+            let meaning = format!("“{}” {} “{}”", to.title, words::reliance(edge).to_lowercase(), from.title);
+            let far = if self.layout.span(*link) > LONGEST_DASHED { " far" } else { "" };
+            arrows.push(edge::arrow(
+                edge,
+                path.clone(),
+                &format!("{}{far}", self.lighting(&edge.to)),
+                meaning,
+            ));
+        }
+        (glows, arrows)
+    }
+
+    fn drawing(&self) -> AnyView {
+        let layout = &self.layout;
+        let callout =
+            self.placed().find_map(|(step, area)| Some(Callout::beside(area, step.stop.as_ref()?, layout)));
+        let top = callout.as_ref().map_or(0.0, |note| note.area.y - MARGIN_DOWN / 2.0).min(0.0);
+        let bottom =
+            callout.as_ref().map_or(0.0, |note| note.area.bottom() + MARGIN_DOWN / 2.0).max(layout.height);
+        let (width, height) = (layout.width.ceil(), (bottom - top).ceil());
+        let (leader, note) = callout.map(|callout| (callout.leader(), callout.note())).unzip();
+        let (glows, arrows) = self.lines();
+        view! {
+            <svg
+                id="drawing"
+                class=if width <= WIDEST_THAT_SHRINKS { "drawing shrinks" } else { "drawing" }
+                width=width
+                height=height
+                viewBox=format!("0 {top} {width} {height}")
+                role="group"
+                aria-label="The plan’s steps. Arrow keys move between them, and Enter selects one."
+            >
+                <Arrowheads />
+                <g id="trail">{glows}</g>
+                {leader}
+                <g id="shapes">{self.shapes()}</g>
+                <g id="arrows" aria-hidden="true">{arrows}</g>
+                {note}
+            </svg>
+        }
+        .into_any()
+    }
 }
 
 /// The hops of the chains for which the rules ask more than the owner's approval.

@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 import { openLive, region, step } from "../support/console.js";
-import { renewalFromNote } from "../support/proposals.js";
+import { renewalFromNote, task } from "../support/proposals.js";
 import { expect, NO_SCRIPT, PHONE, test } from "../support/test.js";
 
 const litSteps = (page: Page) =>
@@ -87,6 +87,32 @@ test("the diagram is one tab stop, and the arrow keys walk it", async ({ demo, b
   await page.keyboard.press("Escape");
   await expect(page).not.toHaveURL(/step=/);
   expect(await litSteps(page)).toEqual([]);
+});
+
+test("steps that a large plan has not drawn yet are reached by key, pointer and link", async ({ demo, browse }) => {
+  const steps = Array.from({ length: 60 }, (_, n) => [{ id: `wait${n}`, wait: "1m" }, task(`task${n}`, `Call ${n}`)]);
+  const plan = await demo.propose({ purpose: "Call again and again", steps: steps.flat() });
+  const page = await browse("owner");
+  await openLive(page, plan.review_url);
+  const isDrawn = (id: string) =>
+    step(page, id).evaluate((shape) => shape.checkVisibility({ contentVisibilityAuto: true }));
+  await expect.poll(() => isDrawn("wait0")).toBe(true);
+  expect(await isDrawn("task59")).toBe(false);
+
+  const tile = page.locator(".tile").nth(2);
+  await tile.locator("[data-step]").last().focus();
+  await page.keyboard.press("ArrowRight");
+  await expect(page.locator(".tile").nth(3).locator(":focus")).toBeInViewport();
+
+  await openLive(page, `${plan.review_url}?step=task59#steps`);
+  await expect(step(page, "task59")).toBeInViewport();
+
+  const plain = await browse("owner", NO_SCRIPT);
+  await plain.goto(plan.review_url);
+  await step(plain, "task59").click();
+  await expect(region(plain, "Selected step")).toContainText("Call 59");
+  await plain.goto(`${plan.review_url}#effect-task59`);
+  await expect(plain.locator("#effect-task59").getByText("Call 59")).toBeInViewport();
 });
 
 test("two fingers zoom the diagram, and not the page", async ({ demo, browse }) => {
