@@ -89,8 +89,14 @@ test("the diagram is one tab stop, and the arrow keys walk it", async ({ demo, b
   expect(await litSteps(page)).toEqual([]);
 });
 
-test("steps that a large plan has not drawn yet are reached by key, pointer and link", async ({ demo, browse }) => {
-  const steps = Array.from({ length: 60 }, (_, n) => [{ id: `wait${n}`, wait: "1m" }, task(`task${n}`, `Call ${n}`)]);
+test("steps that a large plan has not drawn yet are reached by key, pointer and link", async ({
+  demo,
+  browse,
+}) => {
+  const steps = Array.from({ length: 60 }, (_, n) => [
+    { id: `wait${n}`, wait: "1m" },
+    task(`task${n}`, `Call ${n}`),
+  ]);
   const plan = await demo.propose({ purpose: "Call again and again", steps: steps.flat() });
   const page = await browse("owner");
   await openLive(page, plan.review_url);
