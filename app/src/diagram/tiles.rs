@@ -1,6 +1,6 @@
 //! A large drawing's steps in runs, so that a browser styles and lays out only those near the screen.
 //!
-//! `content-visibility` needs a box of CSS layout, and inside an SVG only a `<foreignObject>` is one.
+//! `content-visibility` needs a box of CSS layout, and an SVG can hold one only in a `<foreignObject>`.
 
 use leptos::prelude::*;
 

@@ -112,6 +112,7 @@ test("steps that a large plan has not drawn yet are reached by key, pointer and 
 
   await openLive(page, `${plan.review_url}?step=task59#steps`);
   await expect(step(page, "task59")).toBeInViewport();
+  expect(await isDrawn("task59")).toBe(true);
 
   const plain = await browse("owner", NO_SCRIPT);
   await plain.goto(plan.review_url);
