@@ -42,7 +42,7 @@ pub fn render(shell: &Shell, directory: &Directory, checks: &[SystemCheck]) -> S
                 </div>
                 <section id="people" class="card flush" aria-label="People">
                     <header><h2>"People"</h2>{task(shell, Task::Invite, &[], "Invite a person", "end")}</header>
-                    <ul class="members" class:plain=!is_admin(shell)>
+                    <ul class="members" class:read-only=!is_admin(shell)>
                         {directory.people.iter().map(|each| member(shell, each)).collect_view()}
                     </ul>
                 </section>
@@ -185,6 +185,7 @@ fn names(names: impl Iterator<Item = impl ToString>) -> AnyView {
 fn limits(budget: &Budget) -> String {
     let effects = (budget.effects.iter())
         .map(|(class, most)| words::count(*most as usize, &class.as_str().replace('_', " ")));
-    let parts: Vec<_> = effects.chain(budget.amount.map(|most| format!("amounts up to {most}"))).collect();
+    let parts: Vec<_> =
+        effects.chain(budget.amount.map(|most| format!("amounts up to {}", words::grouped(most)))).collect();
     if parts.is_empty() { "None".to_owned() } else { parts.join(", ") }
 }
