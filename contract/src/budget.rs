@@ -13,7 +13,7 @@ use crate::vocabulary::EffectClass;
 pub struct Budget {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub effects: BTreeMap<EffectClass, u32>,
-    /// The sum of the fields that the catalog marks as amounts, each rounded up to a whole unit.
+    /// The sum of the amounts that are set and of what promised percentages are worth, each rounded up to a whole unit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub amount: Option<u64>,
 }

@@ -1,6 +1,6 @@
 //! How labels flow along the graph, and the facts about an effect that the policy decides on.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -122,13 +122,13 @@ impl Default for Facts {
     }
 }
 
-/// The length of a run of words that counts as a repeat.
+/// The length of the runs of words by which private text is remembered.
 pub const RUN_LENGTH: usize = 5;
 
-/// A hash of each run of [`RUN_LENGTH`] words, blind to case, spacing and punctuation.
+/// A hash of each run of [`RUN_LENGTH`] words in reading order, blind to case, spacing and punctuation.
 ///
 /// Scripts that are written without spaces count two characters as a word.
-pub fn word_runs(text: &str, key: &[u8]) -> BTreeSet<i64> {
+pub fn word_runs(text: &str, key: &[u8]) -> Vec<i64> {
     let is_unspaced =
         |c: char| matches!(c, '\u{0e00}'..='\u{0eff}' | '\u{2e80}'..='\u{9fff}' | '\u{f900}'..='\u{faff}');
     // Invisible characters would otherwise split a word without changing what a reader sees.
@@ -155,12 +155,18 @@ pub fn word_runs(text: &str, key: &[u8]) -> BTreeSet<i64> {
     (0..words.len()).filter_map(run_from).collect()
 }
 
+/// Whether a text with these `runs` has `words` words in a row of which every run is private.
+pub fn repeats_words(runs: &[i64], private: &HashSet<i64>, words: usize) -> bool {
+    let in_a_row = words.saturating_sub(RUN_LENGTH) + 1;
+    runs.windows(in_a_row).any(|runs| runs.iter().all(|run| private.contains(run)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn repeats(note: &str, mail: &str) -> bool {
-        !word_runs(note, b"key").is_disjoint(&word_runs(mail, b"key"))
+        repeats_words(&word_runs(mail, b"key"), &word_runs(note, b"key").into_iter().collect(), RUN_LENGTH)
     }
 
     #[test]

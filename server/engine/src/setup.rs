@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use contract::time::Span;
+use contract::{flow::RUN_LENGTH, time::Span};
 use serde::Deserialize;
 
 use crate::{
@@ -36,6 +36,12 @@ pub struct Settings {
     pub finding_fresh_for: Span,
     /// How long an unconfirmed effect is checked before its plan stops.
     pub unconfirmed_stops_after: Span,
+    /// How long an idempotency key, and a rejection, answers a repeated proposal.
+    pub repeats_answered_for: Span,
+    /// How often a step is tried in all, where trying again cannot make it happen twice.
+    pub most_tries: u32,
+    /// How many words in a row count as repeating private text.
+    pub repeated_words: usize,
     /// Who is told when a plan ends, by name.
     pub webhooks: BTreeMap<String, WebhookEntry>,
     pub notifications: Notifications,
@@ -53,6 +59,9 @@ impl Default for Settings {
             exposure_lasts: Span::hours(24),
             finding_fresh_for: Span::days(7),
             unconfirmed_stops_after: Span::minutes(2),
+            repeats_answered_for: Span::hours(24),
+            most_tries: 3,
+            repeated_words: RUN_LENGTH,
             webhooks: BTreeMap::new(),
             notifications: Notifications::default(),
         }
@@ -61,7 +70,19 @@ impl Default for Settings {
 
 impl Settings {
     pub fn parse(text: &str) -> Result<Self, SetupError> {
-        toml::from_str(text).map_err(|error| SetupError(error.to_string()))
+        let settings: Self = toml::from_str(text).map_err(|error| SetupError(error.to_string()))?;
+        let require = |holds: bool, fix: &str| if holds { Ok(()) } else { Err(SetupError(fix.to_owned())) };
+        require(
+            settings.repeats_answered_for >= Span::minutes(1),
+            "set `repeats_answered_for` to 1m or more",
+        )?;
+        require((1..=10).contains(&settings.most_tries), "set `most_tries` to a number from 1 to 10")?;
+        // Private text is remembered only as hashes of its runs, which cannot show a shorter repeat.
+        require(
+            (RUN_LENGTH..=20).contains(&settings.repeated_words),
+            &format!("set `repeated_words` to a number from {RUN_LENGTH} to 20"),
+        )?;
+        Ok(settings)
     }
 }
 

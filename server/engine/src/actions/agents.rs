@@ -56,9 +56,7 @@ impl Engine {
         expires_at: Option<Timestamp>,
     ) -> Result<()> {
         let mut desk = self.open_as(by).await?;
-        desk.agent(id).await?;
-        let person = desk.member(email).await?;
-        desk.delegate(id, Some(Delegation { person, expires_at })).await?;
+        desk.delegate_to(id, email, expires_at).await?;
         desk.finish().await
     }
 
@@ -69,7 +67,7 @@ impl Engine {
         if desk.agent(id).await?.authority.delegation.terms.person != *person {
             caller.person_who_may(&[Role::Admin], "revoke somebody else's delegation")?;
         }
-        desk.delegate(id, None).await?;
+        desk.revoke_delegation(id).await?;
         desk.finish().await
     }
 }
@@ -117,8 +115,27 @@ impl Desk {
         self.record_authority(agent).await
     }
 
-    pub async fn delegate(&mut self, id: &AgentId, delegation: Option<Delegation>) -> Result<()> {
-        let mut agent = self.agent(id).await?;
+    pub async fn delegate_to(
+        &mut self,
+        id: &AgentId,
+        email: &str,
+        expires_at: Option<Timestamp>,
+    ) -> Result<()> {
+        let agent = self.agent(id).await?;
+        if expires_at.is_some_and(|at| at <= self.ledger.now) {
+            let problem = Code::InvalidValue.because("That time has passed.", "Give a later one, or none.");
+            return Err(problem.at("/expires_at").into());
+        }
+        let person = self.member(email).await?;
+        self.set_delegation(agent, Some(Delegation { person, expires_at })).await
+    }
+
+    pub async fn revoke_delegation(&mut self, id: &AgentId) -> Result<()> {
+        let agent = self.agent(id).await?;
+        self.set_delegation(agent, None).await
+    }
+
+    async fn set_delegation(&mut self, mut agent: Agent, delegation: Option<Delegation>) -> Result<()> {
         revise(&mut agent.authority.delegation, delegation);
         agents::update(self.ledger.db(), &self.workspace, &agent).await?;
         self.record_authority(agent).await

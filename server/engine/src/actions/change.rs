@@ -1,10 +1,8 @@
 //! An admin's change: rehearsed, to show what it would invalidate, or made.
 
 use contract::{
-    authority::Delegation,
     ids::AgentId,
     manifest::Sealed,
-    problem::Code,
     stop::Cause,
     view::{AdminChange, Impact, Issued},
     vocabulary::Role,
@@ -85,15 +83,9 @@ impl Engine {
             }
             AdminChange::RevokeGrant { agent } => desk.set_grant(agent, None).await?,
             AdminChange::Delegate { agent, email, expires_at } => {
-                if expires_at.is_some_and(|at| at <= desk.ledger.now) {
-                    let problem =
-                        Code::InvalidValue.because("That time has passed.", "Give a later one, or none.");
-                    return Err(problem.at("/expires_at").into());
-                }
-                let person = desk.member(email).await?;
-                desk.delegate(agent, Some(Delegation { person, expires_at: *expires_at })).await?;
+                desk.delegate_to(agent, email, *expires_at).await?;
             }
-            AdminChange::RevokeDelegation { agent } => desk.delegate(agent, None).await?,
+            AdminChange::RevokeDelegation { agent } => desk.revoke_delegation(agent).await?,
             AdminChange::SetPolicy { text, was } => {
                 return self.set_policy(desk, Some(text), *was).await.map(|()| issued);
             }

@@ -32,7 +32,7 @@ pub struct DecisionRequest {
     pub round: u32,
     pub decision: Choice,
     pub reason: Option<String>,
-    /// When the reviewer loaded what they are deciding on. Left out, now.
+    /// When the reviewer loaded what they are deciding on. Left out, when the round opened.
     pub looked_at: Option<Timestamp>,
 }
 
@@ -117,7 +117,9 @@ impl Engine {
             choice: request.decision,
             receipt: ledger.next_receipt(),
             at: now,
-            looked_at: request.looked_at.map_or(now, |looked_at| looked_at.min(now)),
+            looked_at: request
+                .looked_at
+                .map_or(plan.progress.round_opened_at, |looked_at| looked_at.min(now)),
             withdrawn: None,
         };
         match request.decision {

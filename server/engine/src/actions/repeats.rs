@@ -1,11 +1,6 @@
 //! Finds the earlier plan that answers a repeated request.
 
-use contract::{
-    digest::Digest,
-    ids::PlanId,
-    problem::Code,
-    time::{Span, Timestamp},
-};
+use contract::{digest::Digest, ids::PlanId, problem::Code, time::Timestamp};
 use serde_json::{Value, json};
 
 use crate::{
@@ -13,9 +8,6 @@ use crate::{
     plan::Plan,
     store::{Db, Ledger, plans},
 };
-
-/// How long an idempotency key, and a rejection, answers a repeat.
-const REPEATS_ANSWERED_FOR: Span = Span::hours(24);
 
 /// An idempotency key, scoped to its agent, and the request that it came with.
 #[derive(Clone, Copy)]
@@ -45,7 +37,7 @@ impl RequestKey {
     }
 
     pub(super) async fn keep(self, ledger: &mut Ledger, plan: &PlanId) -> Result<()> {
-        let until = ledger.now + REPEATS_ANSWERED_FOR;
+        let until = ledger.now + ledger.setup.settings.repeats_answered_for;
         plans::keep_request_key(ledger.db(), self.key, self.request, plan, until).await
     }
 }
@@ -67,7 +59,10 @@ pub(super) async fn earlier_plan(
         if plan.catch_up(ledger) {
             ledger.save(&plan).await?;
         }
-        let is_recent = plan.progress.ended_at.is_none_or(|ended| now < ended + REPEATS_ANSWERED_FOR);
+        let is_recent = plan
+            .progress
+            .ended_at
+            .is_none_or(|ended| now < ended + ledger.setup.settings.repeats_answered_for);
         if plan.fingerprint.is_some() && is_recent {
             return Ok(Some(plan));
         }

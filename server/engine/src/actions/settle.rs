@@ -65,7 +65,9 @@ impl Engine {
         plan.set_status(&node.id, status);
         plan.progress.settlement = Some(request.outcome);
         plan.progress.audit = (!plan.progress.log_from.is_empty()).then_some((now, 0));
+        let flight = plan.progress.flight.as_ref().filter(|flight| flight.step == node.id);
         let about = About {
+            approvers: flight.and_then(|flight| flight.approvers.clone()),
             settlement: Some(request.outcome),
             reason: Some(ledger.keep_reason(Some(id), &reason).await?),
             ..about_step(node)

@@ -74,8 +74,7 @@ fn checked(catalog: &Catalog, RuleText { rule, cases }: &RuleText) -> Result<Sin
 async fn admit(ledger: &mut Ledger, caller: &Caller, rule: &SingleRule, cases: &[RuleCase]) -> Result<()> {
     let (Who::Agent(agent), now) = (&caller.who, ledger.now) else { return Ok(()) };
     admitted(ledger.db(), &caller.workspace, agent, now).await?;
-    let runs: Vec<i64> =
-        Runs::of(&caller.workspace, agent).in_text(&texts(rule, cases).join(" ")).into_iter().collect();
+    let runs = Runs::of(&caller.workspace, agent).in_text(&texts(rule, cases).join(" "));
     if exposures::matching_runs(ledger.db(), &runs, now).await?.is_empty() {
         return Ok(());
     }

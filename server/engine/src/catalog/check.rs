@@ -149,6 +149,9 @@ fn operation(file: &CatalogFile, entry: &OperationEntry) -> Result<(), CatalogFa
             )
         })?;
         outputs("protected", read, entry.protected.iter())?;
+        for (name, field) in &entry.input {
+            outputs(&format!("input.{name}"), read, field.of.iter())?;
+        }
     }
     require(
         entry.protected.is_empty() || (entry.changes.is_some() && entry.read_back.is_some()),

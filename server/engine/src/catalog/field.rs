@@ -78,6 +78,10 @@ impl Field {
         self.schema.get("type").is_some_and(|types| contract::json::strings(types).contains(&name))
     }
 
+    pub fn is_percentage(&self) -> bool {
+        self.of.is_some() || self.unit.as_deref() == Some("%")
+    }
+
     /// Whether a valid `value` of this field leaves no room for prose or personal data.
     pub fn bounds(&self, value: &Value) -> bool {
         match value {

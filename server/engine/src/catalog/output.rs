@@ -78,8 +78,13 @@ impl OperationEntry {
 
     /// The most restricted label that its output can have.
     pub fn strictest_label(&self) -> Label {
+        self.strictest_label_among(|_| true)
+    }
+
+    pub fn strictest_label_among(&self, is_served: impl Fn(&str) -> bool) -> Label {
         let usual = self.label.unwrap_or(Label::Internal);
-        let labels = self.output.iter().flat_map(|fields| fields.values()).flat_map(|field| {
+        let served = self.output.iter().flatten().filter(|(name, _)| is_served(name));
+        let labels = served.flat_map(|(_, field)| {
             field.unless.iter().map(|unless| unless.label).chain([field.label.unwrap_or(usual)])
         });
         labels.max().unwrap_or(usual)

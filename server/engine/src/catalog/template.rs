@@ -40,9 +40,7 @@ impl Template {
     pub(super) fn compile(mut entry: TemplateEntry) -> Result<Self, CatalogFault> {
         check::keywords("slots", entry.slots.iter())?;
         for (name, slot) in &mut entry.slots {
-            let is_bounded = ["number", "integer", "boolean"].iter().any(|kind| slot.has_type(kind))
-                || (slot.has_type("string") && slot.record.is_none() && slot.bounds(&json!("")));
-            if !is_bounded {
+            if !is_bounded(slot) {
                 return Err(CatalogFault::new(
                     format!("slots.{name}"),
                     format!("slot `{name}` could hold prose; make it a number, a date or an `enum`"),
@@ -58,6 +56,17 @@ impl Template {
         }
         Ok(Self { slots: Inputs::compile(&mut entry.slots, None)?, entry })
     }
+}
+
+/// Every type that it allows must be, since the agent picks among them.
+fn is_bounded(slot: &Field) -> bool {
+    let types = slot.schema.get("type").map(json::strings).unwrap_or_default();
+    let bounds = |kind: &&str| match *kind {
+        "number" | "integer" | "boolean" | "null" => true,
+        "string" => slot.record.is_none() && !slot.schema.contains_key("items") && slot.bounds(&json!("")),
+        _ => false,
+    };
+    !types.is_empty() && types.iter().all(bounds)
 }
 
 impl System {
@@ -109,4 +118,24 @@ fn parts(pattern: &str) -> impl Iterator<Item = (&str, bool)> {
         .enumerate()
         .map(|(index, part)| (part, index % 2 == 1))
         .filter(|(part, _)| !part.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_is_bounded_only_if_each_of_its_types_is() {
+        for (slot, expected) in [
+            (json!({"type": ["number", "null"]}), true),
+            (json!({"type": "string", "format": "date"}), true),
+            (json!({"type": "string", "enum": ["gold"]}), true),
+            (json!({"type": ["number", "string"]}), false),
+            (json!({"type": ["boolean", "array"]}), false),
+            (json!({"type": "string", "items": {"enum": ["gold"]}}), false),
+            (json!({}), false),
+        ] {
+            assert_eq!(is_bounded(&serde_json::from_value(slot.clone()).unwrap()), expected, "{slot}");
+        }
+    }
 }

@@ -44,6 +44,7 @@ impl Plan {
                 step,
                 started_at: now,
                 arguments: None,
+                approvers: None,
                 tries: 0,
                 unknown_since: Some(now),
                 resend_at: None,

@@ -89,6 +89,8 @@ pub struct Flight {
     pub started_at: Timestamp,
     /// `None` after a restore, for an effect that may have been sent in the time that was lost.
     pub arguments: Option<Commitment>,
+    /// Those whose approvals the gate counted. `None` where `arguments` is.
+    pub approvers: Option<Vec<PersonId>>,
     /// Counting this one.
     pub tries: u32,
     /// Set once any of its tries has had an unknown outcome.

@@ -200,6 +200,7 @@ impl Run {
             step: node.id.clone(),
             started_at: earlier.map_or(ledger.now, |earlier| earlier.started_at),
             arguments: Some(arguments),
+            approvers: Some(permit.approvers.clone()),
             tries: earlier.map_or(self.tries(&node.id), |earlier| earlier.tries) + 1,
             unknown_since: earlier.and_then(|earlier| earlier.unknown_since),
             resend_at: None,
@@ -211,7 +212,7 @@ impl Run {
         self.plan.claimed_by = Some(self.engine.store.server);
         let progress = &mut self.plan.progress;
         (progress.flight, progress.delay) = (Some(flight.clone()), None);
-        let about = About { approvers: Some(permit.approvers.clone()), ..self.about_flight(node, &flight) };
+        let about = self.about_flight(node, &flight);
         self.plan.record(ledger, Event::Intent, actor, about);
         Ok(flight)
     }
@@ -219,6 +220,7 @@ impl Run {
     pub(super) fn about_flight(&self, node: &Node, flight: &Flight) -> About {
         About {
             arguments: flight.arguments,
+            approvers: flight.approvers.clone(),
             idempotency_key: Some(gate::idempotency_key(&self.plan.id, &node.id)),
             started_at: flight.arguments.and(Some(flight.started_at)),
             ..about_step(node)

@@ -12,7 +12,7 @@ use contract::{
 };
 use serde_json::Value;
 
-use super::{MOST_TRIES, Next, Run, back_off, node, observe::pinned_operation};
+use super::{NO_TRY_LEFT, Next, Run, back_off, node, observe::pinned_operation};
 use crate::{
     Result,
     plan::Flight,
@@ -109,7 +109,7 @@ impl Run {
             finished_at: about.finished_at.filter(|_| outcome != Outcome::Unknown),
             ..about
         };
-        let retry = retry.filter(|_| flight.tries < MOST_TRIES);
+        let retry = retry.filter(|_| flight.tries < ledger.setup.settings.most_tries);
         // A refusal of a later try says nothing about an earlier one that is unconfirmed.
         if outcome == Outcome::Unknown || flight.unknown_since.is_some() {
             let resend_at = retry.map(|pause| now + pause.max(back_off(flight.tries)));
@@ -132,7 +132,7 @@ impl Run {
         let retry = retry.filter(|_| !self.plan.state.has_ended());
         self.plan.set_status(step, if retry.is_some() { StepStatus::Pending } else { StepStatus::Failed });
         self.plan.record(&mut ledger, Event::Outcome, Actor::Server, about);
-        let tries = retry.map_or(MOST_TRIES, |_| flight.tries);
+        let tries = retry.map_or(NO_TRY_LEFT, |_| flight.tries);
         self.try_later(&mut ledger, step, tries, retry.unwrap_or(Span::ZERO), Stop::at(step, cause));
         ledger.commit_plan(&self.plan).await
     }

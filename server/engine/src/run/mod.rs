@@ -38,8 +38,8 @@ use crate::{
     store::{Ledger, agents::Agent, presence::ServerId, vault, vault::Holder},
 };
 
-/// A step is tried this many times in all, where each earlier try definitely did nothing.
-const MOST_TRIES: u32 = 3;
+/// Stands for a step's tries where another would be pointless.
+const NO_TRY_LEFT: u32 = u32::MAX;
 
 #[derive(Default)]
 pub struct Runner {
@@ -224,7 +224,7 @@ impl Run {
 
     /// After a try that definitely did nothing: puts the step off, or stops the plan if it has had its tries.
     fn try_later(&mut self, ledger: &mut Ledger, step: &StepId, tries: u32, pause: Span, otherwise: Stop) {
-        if tries < MOST_TRIES && !self.plan.state.has_ended() {
+        if tries < ledger.setup.settings.most_tries && !self.plan.state.has_ended() {
             self.plan.progress.delay =
                 Some(Delay { step: step.clone(), tries, until: ledger.now + pause, is_held: false });
         } else {

@@ -9,7 +9,7 @@ use contract::{
     vocabulary::{PlanState, StepStatus},
 };
 
-use super::{MOST_TRIES, Next, Present, Run, back_off, observe::pinned_operation};
+use super::{NO_TRY_LEFT, Next, Present, Run, back_off, observe::pinned_operation};
 use crate::{
     Error, Result,
     plan::about_step,
@@ -93,9 +93,9 @@ impl Run {
                 let (tries, cause) = match miss.outcome() {
                     Outcome::Unavailable => (self.tries(&node.id) + 1, Cause::TargetUnavailable),
                     _ if matches!(miss, Miss::Failed(ReadError::OtherTarget | ReadError::Redefined)) => {
-                        (MOST_TRIES, miss.cause())
+                        (NO_TRY_LEFT, miss.cause())
                     }
-                    _ => (MOST_TRIES, Cause::TargetRefused),
+                    _ => (NO_TRY_LEFT, Cause::TargetRefused),
                 };
                 self.try_later(&mut ledger, &node.id, tries, back_off(tries), Stop::at(&node.id, cause));
             }

@@ -14,7 +14,10 @@ use contract::{
 };
 use serde_json::Value;
 
-use super::known::{Known, KnownSteps, fill, first_token, unusable};
+use super::{
+    amounts::{UNREADABLE_AMOUNT, size, total, whole_units},
+    known::{Known, KnownSteps, fill, first_token, unusable},
+};
 use crate::catalog::{Field, FieldRole, Operation, TemplateEntry, redact::REDACTED, template};
 
 pub struct Arguments {
@@ -150,6 +153,17 @@ impl Arguments {
             let fix = "Give its value now. Recipients, text and existing records must be known when the plan is reviewed.";
             unusable(format!("{} cannot be left open.", quote(name)), fix, &place)
         };
+        if let (Term::From(from), Some(kind)) =
+            (term, entry.input.get(name).and_then(|field| field.record.as_ref()))
+        {
+            let detail =
+                format!("{} must name an existing {kind}, and `{}` has not run yet.", quote(name), from.step);
+            let fix = format!(
+                "Give the id itself. For a record that `{}` creates, set its fields there, or propose this step in a second plan, with the id that the first plan's result gives.",
+                from.step
+            );
+            return Err(unusable(detail, fix, &place));
+        }
         let field = entry
             .input
             .get(name)
@@ -240,32 +254,32 @@ impl Arguments {
             .collect()
     }
 
+    /// The amounts and percentages that it sets, in fields or in a template's slots, each at its largest.
+    ///
+    /// One that cannot be read, or that only an earlier effect will give, has no size.
+    pub fn figures(&self) -> impl Iterator<Item = (&String, &Field, Option<f64>)> {
+        let is_figure =
+            |(_, field): &(&String, &Field)| field.role == Some(FieldRole::Amount) || field.is_percentage();
+        let fields = self.operation.entry.input.iter().filter(is_figure).filter_map(|(name, field)| {
+            let largest = match self.later.get(name) {
+                Some(Term::Within(bounds)) => bounds
+                    .extremes()
+                    .iter()
+                    .try_fold(0.0_f64, |largest, value| Some(largest.max(size(value)?))),
+                Some(_) => None,
+                None => size(self.values.get(name)?),
+            };
+            Some((name, field, largest))
+        });
+        let slots = self.template.iter().flat_map(|template| &template.slots).filter(is_figure);
+        fields.chain(slots.filter_map(|(name, slot)| {
+            Some((name, slot, size(self.values.get(template::SLOTS)?.get(name)?)))
+        }))
+    }
+
     /// The sum of its amounts, at their largest.
     pub fn amount(&self) -> Option<u64> {
-        let is_amount = |field: &Field| field.role == Some(FieldRole::Amount);
-        let size = |value: &Value| {
-            let number = value
-                .as_f64()
-                .or_else(|| value.as_str()?.trim().parse().ok())
-                .filter(|number: &f64| number.is_finite());
-            // An amount that cannot be read fits in no budget.
-            number.map_or(if value.is_null() { 0 } else { UNREADABLE_AMOUNT }, |number| {
-                (number.abs().ceil() as u64).min(UNREADABLE_AMOUNT)
-            })
-        };
-        let known = self.with_role(FieldRole::Amount).map(|(_, value)| size(value));
-        let open = self.later.iter().filter_map(|(name, term)| match term {
-            Term::Within(bounds) if self.operation.entry.input.get(name).is_some_and(is_amount) => {
-                bounds.extremes().iter().map(size).max()
-            }
-            _ => None,
-        });
-        let slots =
-            self.template.iter().flat_map(|template| &template.slots).filter(|(_, slot)| is_amount(slot));
-        let slots = slots.filter_map(|(name, _)| self.values.get(template::SLOTS)?.get(name)).map(size);
-        known.chain(open).chain(slots).reduce(|sum, amount| (sum + amount).min(UNREADABLE_AMOUNT))
+        let amounts = self.figures().filter(|(_, field, _)| field.role == Some(FieldRole::Amount));
+        total(amounts.map(|(.., size)| size.map_or(UNREADABLE_AMOUNT, whole_units)))
     }
 }
-
-/// The largest integer that the manifest can hold exactly.
-pub const UNREADABLE_AMOUNT: u64 = (1 << 53) - 1;

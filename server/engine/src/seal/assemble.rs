@@ -8,13 +8,14 @@ use contract::{
     manifest::{self, Decision, Detail, Edge, Manifest, Node, Read, Sealed},
     problem::{Code, Problem},
     proposal::Deadline,
+    stop::StopReason,
     time::{Span, Timestamp},
     vault::{Sensitivity, Slot},
     vocabulary::{Label, Requirement},
 };
 
 use super::{
-    DryRun, Request, Resolved, Sealing, arguments, checkpoints, fingerprint::fingerprint, names::names,
+    DryRun, Request, Resolved, Sealing, amounts, checkpoints, fingerprint::fingerprint, names::names,
     nodes::Builder, verdict,
 };
 use crate::Result;
@@ -25,7 +26,9 @@ pub fn assemble(request: &Request, found: DryRun, mut edges: BTreeSet<Edge>) -> 
     let analysis = verdict::analyse(&found)?;
     let requirement = analysis.verdict.requirement;
     let owners = owners(&found, requirement)?;
-    let mut builder = Builder::new(&found, &analysis, deadline(&found, proposal.deadline)?, &request.seed);
+    let amounts = amounts::of_effects(&found, &proposal.budget)?;
+    let mut builder =
+        Builder::new(&found, &analysis, amounts, deadline(&found, proposal.deadline)?, &request.seed);
 
     let purpose = builder.put(Slot::purpose(), builder.aside(), proposal.purpose.as_str().into());
     if let Some(story) = &proposal.story {
@@ -130,10 +133,10 @@ fn budget(nodes: &[Node], granted: &Budget, stated: &Budget) -> Result<Budget, P
                 return Err(problem
                     .at("/budget")
                     .in_step(&node.id)
-                    .stopped_by(contract::stop::StopReason::EffectBudgetExhausted));
+                    .stopped_by(StopReason::EffectBudgetExhausted));
             }
         }
     }
-    total.amount = total.amount.map(|amount| amount.min(arguments::UNREADABLE_AMOUNT));
+    total.amount = total.amount.map(|amount| amount.min(amounts::UNREADABLE_AMOUNT));
     Ok(total)
 }

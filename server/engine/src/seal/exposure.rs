@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use contract::{
     digest::Digest,
-    flow::word_runs,
+    flow::{repeats_words, word_runs},
     ids::{AgentId, WorkspaceId},
     json,
     proposal::Step,
@@ -31,17 +31,18 @@ impl Runs {
         Self(format!("{workspace}/{agent}/"))
     }
 
-    pub fn in_text(&self, text: &str) -> BTreeSet<i64> {
+    pub fn in_text(&self, text: &str) -> Vec<i64> {
         word_runs(text, self.0.as_bytes())
     }
 
-    fn in_value(&self, value: &Value) -> BTreeSet<i64> {
+    fn in_value(&self, value: &Value) -> Vec<i64> {
         self.in_text(&json::strings(value).join(" "))
     }
 
     /// What handing over another agent's private text exposes this one to. It counts for every subject.
     pub fn second_hand(&self, text: &Value) -> Exposure {
-        Exposure { source: Digest::of_json(&json!([self.0, text])), subject: None, runs: self.in_value(text) }
+        let runs = self.in_value(text).into_iter().collect();
+        Exposure { source: Digest::of_json(&json!([self.0, text])), subject: None, runs }
     }
 
     /// What serving a read exposes the agent to: one entry for each of its subjects.
@@ -54,7 +55,7 @@ impl Runs {
         let exposure = |subject| Exposure {
             source: Digest::of_json(&json!([self.0, subject, private])),
             subject,
-            runs: self.in_value(&private),
+            runs: self.in_value(&private).into_iter().collect(),
         };
         if subjects.is_empty() { vec![exposure(None)] } else { subjects.into_iter().map(exposure).collect() }
     }
@@ -85,6 +86,7 @@ impl Exposed {
         &Request { workspace, agent, proposal, written_at, .. }: &Request<'_>,
         steps: &[(&Step, Resolved)],
         parties: &Parties,
+        repeated_words: usize,
         now: Timestamp,
     ) -> Result<Self> {
         let runs = Runs::of(workspace, agent);
@@ -105,21 +107,18 @@ impl Exposed {
         // Nothing says which account a stranger would care to hear about, so all count.
         let subjects = parties.subjects.keys().filter(|_| !parties.has_stranger).collect();
         exposed.earlier = exposures::latest(db, workspace, agent, subjects, now, written_at).await?;
-        let mut written: BTreeSet<i64> = [&proposal.purpose]
-            .into_iter()
-            .chain(&proposal.story)
-            .flat_map(|text| exposed.runs.in_text(text))
-            .collect();
-        for (_, resolved) in steps {
-            written.extend(match resolved {
-                Resolved::Read(call, ..) | Resolved::Effect(call) => exposed.runs.in_value(&prose_of(call)),
-                Resolved::Inference { value, .. } => exposed.runs.in_value(value),
-                Resolved::Wait(_) => BTreeSet::new(),
-            });
-        }
-        let repeated = exposures::matching_runs(db, &written.into_iter().collect::<Vec<_>>(), now).await?;
+        let asides = [&proposal.purpose].into_iter().chain(&proposal.story);
+        let mut texts: Vec<Vec<i64>> = asides.map(|text| exposed.runs.in_text(text)).collect();
+        texts.extend(steps.iter().filter_map(|(_, resolved)| match resolved {
+            Resolved::Read(call, ..) | Resolved::Effect(call) => Some(exposed.runs.in_value(&prose_of(call))),
+            Resolved::Inference { value, .. } => Some(exposed.runs.in_value(value)),
+            Resolved::Wait(_) => None,
+        }));
+        let written: BTreeSet<i64> = texts.iter().flatten().copied().collect();
+        let repeated = exposures::matching_runs(db, &Vec::from_iter(written), now).await?;
+        let repeated = HashSet::from_iter(repeated);
         // A repeat proves that private evidence is in this plan, whichever account it came from.
-        if !repeated.is_empty() {
+        if texts.iter().any(|runs| repeats_words(runs, &repeated, repeated_words)) {
             exposed.earlier = exposed.earlier.or(Some(on_any_subject));
         }
         exposed.private_runs.extend(repeated);
@@ -130,9 +129,9 @@ impl Exposed {
         !self.own.is_empty() || self.earlier.is_some()
     }
 
-    pub fn is_repeated_in(&self, call: &Call) -> bool {
+    pub fn is_repeated_in(&self, call: &Call, words: usize) -> bool {
         !self.private_runs.is_empty()
-            && self.runs.in_value(&prose_of(call)).iter().any(|run| self.private_runs.contains(run))
+            && repeats_words(&self.runs.in_value(&prose_of(call)), &self.private_runs, words)
     }
 }
 

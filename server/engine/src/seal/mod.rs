@@ -1,5 +1,6 @@
 //! Sealing: from an untrusted proposal to the manifest that is shown, hashed and sent.
 
+mod amounts;
 mod arguments;
 mod assemble;
 mod checkpoints;
@@ -180,7 +181,9 @@ impl Engine {
         let is_undo = request.sequel.as_ref().is_some_and(|sequel| sequel.kind == SequelKind::Undo);
         let mut exposed = match is_undo {
             true => Exposed::to_nothing(workspace, agent),
-            false => Exposed::find(&mut db, &request, &steps, &parties, now).await?,
+            false => {
+                Exposed::find(&mut db, &request, &steps, &parties, setup.settings.repeated_words, now).await?
+            }
         };
         exposed.earlier = exposed.earlier.or(request.inherited_exposure);
         let found = DryRun {

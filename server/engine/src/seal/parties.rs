@@ -70,25 +70,21 @@ impl Parties {
             }
             parties.of_effect.insert(step.id.clone(), subjects);
         }
-        if let Some(stated) = stated.filter(|stated| {
-            !parties.subjects.is_empty()
-                && (!parties.subjects.contains_key(*stated) || parties.reached.contains(*stated))
-        }) {
-            let detail = format!("The steps do not touch the records of {}.", quote(stated.as_str()));
-            return Err(Code::SubjectMismatch
-                .because(
-                    detail,
-                    use_one_of(
-                        parties
-                            .subjects
-                            .keys()
-                            .filter(|id| !parties.reached.contains(*id))
-                            .map(RecordId::as_str),
-                    ),
-                )
-                .at("/subject"));
-        }
+        stated.map_or(Ok(()), |stated| parties.check_stated(stated))?;
         Ok(parties)
+    }
+
+    fn check_stated(&self, stated: &RecordId) -> Result<(), Problem> {
+        let touched: Vec<&RecordId> = self.subjects.keys().filter(|id| !self.reached.contains(*id)).collect();
+        if touched.contains(&stated) {
+            return Ok(());
+        }
+        let fix = match touched.is_empty() {
+            true => "Leave `subject` out, or add a step that reads that account.".to_owned(),
+            false => use_one_of(touched.into_iter().map(RecordId::as_str)),
+        };
+        let detail = format!("The steps do not touch the records of {}.", quote(stated.as_str()));
+        Err(Code::SubjectMismatch.because(detail, fix).at("/subject"))
     }
 
     async fn add(

@@ -200,7 +200,8 @@ impl Resolver<'_> {
                     ));
                 }
                 let settings = &self.setup.settings;
-                let fresh_for = fresh_for.unwrap_or(settings.inference_fresh_for);
+                let fresh_for =
+                    fresh_for.unwrap_or(settings.inference_fresh_for.min(settings.inference_fresh_at_most));
                 if fresh_for > settings.inference_fresh_at_most {
                     let fix = format!("Use {} or less.", settings.inference_fresh_at_most);
                     return Err(step.blame(

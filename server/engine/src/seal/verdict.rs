@@ -153,7 +153,7 @@ fn facts(found: &DryRun, step: &Step, call: &Call, trails: &Trails) -> Facts {
         private_exposure,
         private_prose: private_exposure
             && arguments.prose.iter().any(|field| !is_edited(field) && !stays_private(field)),
-        repeats_private_text: found.exposed.is_repeated_in(call),
+        repeats_private_text: found.exposed.is_repeated_in(call, found.setup.settings.repeated_words),
         rewritten: arguments.prose.iter().any(is_edited),
         stale_inference: trails.stale.has_begun(),
         merged_recipient: trails.merged.contains_key(&step.id),

@@ -72,7 +72,7 @@ impl Builder<'_> {
         node.effects = arguments.classes();
         node.budget = Budget {
             effects: node.effects.iter().map(|class| (*class, 1)).collect(),
-            amount: arguments.amount(),
+            amount: self.amounts.get(&step.id).copied(),
         };
         node.writes = writes(call);
         node.reads = (call.records.iter())

@@ -32,6 +32,7 @@ pub struct Builder<'a> {
     pub deadline: Timestamp,
     pub seed: &'a [u8; 32],
     pub vault: Vault,
+    amounts: HashMap<StepId, u64>,
     by_id: HashMap<&'a StepId, &'a (&'a Step, Resolved)>,
 }
 
@@ -39,11 +40,12 @@ impl<'a> Builder<'a> {
     pub fn new(
         found: &'a DryRun<'a>,
         analysis: &'a Analysis,
+        amounts: HashMap<StepId, u64>,
         deadline: Timestamp,
         seed: &'a [u8; 32],
     ) -> Self {
         let by_id = found.steps.iter().map(|entry| (&entry.0.id, entry)).collect();
-        Self { found, analysis, deadline, seed, vault: Vault::default(), by_id }
+        Self { found, analysis, deadline, seed, vault: Vault::default(), amounts, by_id }
     }
 
     pub fn put(&mut self, slot: Slot, sensitivity: Sensitivity, value: Value) -> Commitment {
@@ -181,8 +183,13 @@ impl<'a> Builder<'a> {
 
     fn read(&mut self, step: &Step, call: &Call, served: Option<&Fetched>) -> Node {
         let operation = &call.arguments.operation;
+        let is_granted =
+            |field: &str| self.found.authority.grant.terms.allows_field(&operation.id.name, field);
         let read = Read {
-            label: served.map_or(operation.entry.strictest_label(), |served| served.output.label()),
+            label: served.map_or_else(
+                || operation.entry.strictest_label_among(is_granted),
+                |served| served.output.label(),
+            ),
             read_at: served.map(|served| served.read_at),
             version: served.and_then(|served| served.version.clone()),
         };
