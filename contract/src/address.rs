@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::ids::InvalidId;
+use crate::ids::{InvalidId, as_text};
 
 const LONGEST: usize = 254;
 /// Besides letters and digits, what RFC 5322 allows before the `@`.
@@ -76,7 +76,7 @@ impl fmt::Display for Address {
     }
 }
 
-crate::time::as_text!(Address);
+as_text!(Address);
 
 #[cfg(test)]
 mod tests {

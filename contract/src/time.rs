@@ -5,7 +5,10 @@ use std::{fmt, ops::Add, ops::Sub, str::FromStr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ids::InvalidId, wording::count};
+use crate::{
+    ids::{InvalidId, as_text},
+    wording::count,
+};
 
 /// An instant, written in RFC 3339.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -162,25 +165,6 @@ pub fn parse_http_date(text: &str) -> Option<Timestamp> {
     let instant = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
     Some(Timestamp::from_millis(instant.as_millisecond()))
 }
-
-macro_rules! as_text {
-    ($($name:ident),*) => {$(
-        impl TryFrom<String> for $name {
-            type Error = InvalidId;
-            fn try_from(text: String) -> Result<Self, InvalidId> {
-                text.parse()
-            }
-        }
-
-        impl From<$name> for String {
-            fn from(value: $name) -> Self {
-                value.to_string()
-            }
-        }
-    )*};
-}
-
-pub(crate) use as_text;
 
 as_text!(Timestamp, Span);
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ids::InvalidId;
+use crate::ids::{InvalidId, as_text};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
@@ -26,7 +26,7 @@ impl std::fmt::Display for TraceId {
     }
 }
 
-crate::time::as_text!(TraceId);
+as_text!(TraceId);
 
 impl TraceId {
     pub fn from_random(bytes: [u8; 16]) -> Self {

@@ -6,7 +6,10 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{digest::Digest, ids::InvalidId};
+use crate::{
+    digest::Digest,
+    ids::{InvalidId, as_text},
+};
 
 /// Written in standard base64.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -48,7 +51,7 @@ impl FromStr for Hash {
     }
 }
 
-crate::time::as_text!(Hash);
+as_text!(Hash);
 
 /// The right edge of a tree: all that is needed to add a leaf or to give the root.
 #[derive(Debug, Clone, Default)]

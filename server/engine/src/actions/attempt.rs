@@ -62,51 +62,34 @@ impl Engine {
         else {
             return Err(refuse(caller, run, None, Some(Cause::UndeclaredStep)).await?.into());
         };
-        let asked = Asked {
-            input: as_sealed(
-                run,
-                node,
-                setup.catalog.operation(&request.call).map(AsRef::as_ref),
-                request.input,
-            ),
-            call: request.call,
-        };
-        let is_due = run.plan.state == PlanState::Running
-            && run.plan.status(&node.id) == Some(StepStatus::Pending)
-            && run.plan.progress.flight.is_none();
-        let pause = run
-            .plan
+        let operation = setup.catalog.operation(&request.call).map(AsRef::as_ref);
+        let asked = Asked { input: as_sealed(run, node, operation, request.input), call: request.call };
+        let plan = &run.plan;
+        let is_pending = plan.status(&node.id) == Some(StepStatus::Pending);
+        let is_due = plan.state == PlanState::Running && is_pending && plan.progress.flight.is_none();
+        let is_put_off = plan
             .progress
             .delay
             .as_ref()
-            .filter(|delay| delay.step == node.id)
-            .map(|delay| delay.until.since(self.now()));
-        if is_due
-            && node.kind().is_effect()
-            && run.plan.is_driven_by_agent()
-            && pause.is_none_or(|pause| pause.millis() == 0)
-        {
+            .is_some_and(|delay| delay.step == node.id && self.now() < delay.until);
+        if is_due && node.kind().is_effect() && plan.is_driven_by_agent() && !is_put_off {
             run.send(&sealed, node, Some(&asked)).await?;
             run.advance().await?;
-        } else if !approved_input(node, &run.vault, Some(&asked.input))
-            .is_ok_and(|input| json::same(&input.into(), &asked.input.clone().into()))
-        {
+        } else if !is_as_approved(run, node, &asked.input) {
             // Until an earlier effect has run, a value that comes from it cannot be compared.
-            let is_comparable = run.plan.is_unblocked(&node.id)
-                || !node.input.values().any(|term| matches!(term, Term::From(_)));
-            return Err(refuse(caller, run, Some(node), is_comparable.then_some(Cause::InputChanged))
-                .await?
-                .into());
-        } else if run.plan.state == PlanState::Waiting
-            && run.plan.is_driven_by_agent()
-            && run.plan.status(&node.id) == Some(StepStatus::Pending)
-        {
+            let is_comparable =
+                plan.is_unblocked(&node.id) || !node.input.values().any(|term| matches!(term, Term::From(_)));
+            let stray = is_comparable.then_some(Cause::InputChanged);
+            return Err(refuse(caller, run, Some(node), stray).await?.into());
+        } else if plan.state == PlanState::Waiting && plan.is_driven_by_agent() && is_pending {
             return Err(refuse(caller, run, Some(node), Some(Cause::PrerequisiteNotDone)).await?.into());
-        } else if matches!(run.plan.status(&node.id), Some(StepStatus::Pending | StepStatus::Blocked))
-            && !is_due
-        {
+        } else if !is_due && (is_pending || plan.status(&node.id) == Some(StepStatus::Blocked)) {
             return Err(refuse(caller, run, Some(node), None).await?.into());
         }
+        Ok(self.recorded_outcome(run, node)?)
+    }
+
+    fn recorded_outcome(&self, run: &Run, node: &Node) -> Result<StepAnswer, Problem> {
         match run.plan.status(&node.id) {
             Some(status)
                 if status.has_succeeded() || (status.is_in_flight() && !run.plan.state.has_ended()) =>
@@ -122,7 +105,7 @@ impl Engine {
                     read_at: None,
                 })
             }
-            _ => Err(self.not_done(run, node).into()),
+            _ => Err(self.not_done(run, node)),
         }
     }
 
@@ -151,6 +134,11 @@ impl Engine {
         };
         problem.in_state(run.plan.state).in_step(&node.id)
     }
+}
+
+fn is_as_approved(run: &Run, node: &Node, input: &Object) -> bool {
+    approved_input(node, &run.vault, Some(input))
+        .is_ok_and(|approved| json::same(&approved.into(), &input.clone().into()))
 }
 
 /// With a `stray` cause, a live plan stops. Otherwise the refusal only leaves a receipt.

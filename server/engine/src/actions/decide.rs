@@ -75,33 +75,11 @@ impl Engine {
         let (person, role) = caller.person_who_may(&[Role::Owner, Role::Manager], "decide on a plan")?;
         let (mut ledger, mut plan) = self.open_plan(caller, id).await?;
         let mut made = decisions::of_plan(ledger.db(), id).await?;
-        if plan.state != PlanState::Forbidden && plan.digest.is_some() && !plan.is_reviewed_by(person, role) {
-            return Err(Code::Forbidden
-                .because("You are not one of this plan's reviewers.", "Its owner decides on it.")
-                .into());
-        }
-        if plan.digest != Some(request.digest) && plan.digest.is_some() {
-            let problem = Code::WrongDigest.because(
-                "This decision is for a different version of the plan.",
-                "Nothing was changed. Look at the plan again.",
-            );
-            return Err(problem.at("/digest").in_state(plan.state).into());
-        }
-        let is_open = if request.decision == Choice::Withdraw {
-            !plan.state.has_ended()
-        } else {
-            plan.awaits(person, role, &made)
+        check_addressed(&plan, person, role, &request)?;
+        let is_open = match request.decision {
+            Choice::Withdraw => !plan.state.has_ended(),
+            Choice::Approve | Choice::Reject => plan.awaits(person, role, &made),
         };
-        if plan.digest.is_some()
-            && request.round != plan.progress.round
-            && (is_open || !plan.state.has_ended())
-        {
-            let problem = Code::WrongRound.because(
-                "This plan has been put up for approval again since.",
-                "Nothing was changed. Look at the plan again.",
-            );
-            return Err(problem.at("/round").in_state(plan.state).into());
-        }
         if !is_open {
             return Err(closed(&mut ledger, &plan, person, &made).await?.into());
         }
@@ -132,29 +110,17 @@ impl Engine {
             }
             Choice::Reject => {
                 decisions::insert(ledger.db(), id, &decision).await?;
-                let values = vault::load(ledger.db(), id).await?;
-                let pending = plan.steps().filter(|(node, status)| {
-                    node.kind().is_effect() && *status == contract::vocabulary::StepStatus::Pending
-                });
-                let refused = pending.map(|(node, _)| (node, plan.alike_key(node, &values))).collect();
-                effects::record(ledger.db(), &plan, refused, Phase::Rejected, now).await?;
+                remember_rejected(&mut ledger, &plan).await?;
                 plan.reject(now);
                 plan.record(&mut ledger, Event::Rejected, caller.actor(), about);
             }
             Choice::Withdraw => {
-                let nothing = || {
+                let approval = plan.withdrawable_by(person, &made).ok_or_else(|| {
                     Code::WrongState
                         .because("You have no approval to withdraw.", "Reject or stop the plan instead.")
                         .in_state(plan.state)
-                };
-                decisions::withdraw(
-                    ledger.db(),
-                    id,
-                    plan.withdrawable_by(person, &made).ok_or_else(nothing)?,
-                    decision.receipt,
-                    now,
-                )
-                .await?;
+                })?;
+                decisions::withdraw(ledger.db(), id, approval, decision.receipt, now).await?;
                 plan.record(&mut ledger, Event::Withdrawn, caller.actor(), about);
                 plan.stop(&mut ledger, caller.actor(), Cause::ApprovalWithdrawn.into(), None);
             }
@@ -175,6 +141,36 @@ impl Engine {
         });
         commit.await.map_err(|_| crate::Error::Internal("a commit was interrupted"))?
     }
+}
+
+/// Whether the decision comes from one of the plan's reviewers, and is for its present digest and round.
+fn check_addressed(
+    plan: &Plan,
+    person: &PersonId,
+    role: Role,
+    request: &DecisionRequest,
+) -> Result<(), Problem> {
+    let Some(digest) = plan.digest else { return Ok(()) };
+    if plan.state != PlanState::Forbidden && !plan.is_reviewed_by(person, role) {
+        return Err(
+            Code::Forbidden.because("You are not one of this plan's reviewers.", "Its owner decides on it.")
+        );
+    }
+    let (code, detail, place) = if request.digest != digest {
+        (Code::WrongDigest, "This decision is for a different version of the plan.", "/digest")
+    } else if request.round != plan.progress.round && !plan.state.has_ended() {
+        (Code::WrongRound, "This plan has been put up for approval again since.", "/round")
+    } else {
+        return Ok(());
+    };
+    Err(code.because(detail, "Nothing was changed. Look at the plan again.").at(place).in_state(plan.state))
+}
+
+/// So that the review of an alike effect can say that this one was rejected.
+async fn remember_rejected(ledger: &mut Ledger, plan: &Plan) -> Result<()> {
+    let (values, now) = (vault::load(ledger.db(), &plan.id).await?, ledger.now);
+    let refused = plan.pending_effects().map(|node| (node, plan.alike_key(node, &values))).collect();
+    effects::record(ledger.db(), plan, refused, Phase::Rejected, now).await
 }
 
 fn update_seats(plan: &mut Plan, made: &[Decision], now: Timestamp) {

@@ -3,13 +3,13 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use contract::{
+    digest::Digest,
     ids::{AgentId, PlanId},
-    manifest::Detail,
+    manifest::{Detail, Sealed},
     problem::{Code, Problem},
     receipt::{About, Actor, Event, Outcome},
-    stop::Cause,
     trace::TraceId,
-    vocabulary::{NodeKind, PlanState, Requirement, SequelKind, StepStatus},
+    vocabulary::PlanState,
 };
 
 use super::{
@@ -87,106 +87,30 @@ impl Engine {
         let sealed = Arc::new(sealed);
         let summary = self.summary(&sealed, &values);
         let mut ledger = Ledger::open(self, &sealed.workspace).await?;
-        let now = ledger.now;
         let mut plan = match &origin.draft {
-            Some((id, steps)) => match self.unchanged_draft(&mut ledger, id, *steps).await? {
-                draft if draft.state == PlanState::Draft => draft,
-                submitted => return ledger.commit().await.map(|()| (submitted, false)),
-            },
-            None => blank_plan(&ledger, &sealed.agent, origin.trace)?,
+            Some((id, steps)) => self.unchanged_draft(&mut ledger, id, *steps).await?,
+            None => blank_plan(&ledger, &sealed.agent, origin.trace.clone())?,
         };
-        if let Some(earlier) = earlier_plan(&mut ledger, origin.key, fingerprint).await? {
-            if origin.draft.is_some() {
-                plan.supersede(&mut ledger, origin.actor, &earlier.id);
-                ledger.save(&plan).await?;
-            }
-            if let Some(key) = origin.key {
-                key.keep(&mut ledger, &earlier.id).await?;
-            }
+        if let Some(earlier) =
+            self.filed_already(&mut ledger, &mut plan, &sealed, fingerprint, &origin).await?
+        {
             return ledger.commit().await.map(|()| (earlier, false));
         }
-        let mut forerunner = None;
-        if let Some(sequel) = &sealed.sequel {
-            let earlier = ledger.plan(&sequel.of).await?;
-            match (self.standing_sequel(ledger.db(), &earlier, sequel.kind).await?, &sealed.revision) {
-                (Some(made), None) => return ledger.commit().await.map(|()| (made, false)),
-                (Some(made), Some(revision)) if made.id != revision.of => {
-                    return Err(Code::WrongState
-                        .because("Another plan has taken this one's place.", "Open it from the earlier plan.")
-                        .into());
-                }
-                _ => {}
-            }
-            if sequel.kind == SequelKind::Rest
-                && self.standing_sequel(ledger.db(), &earlier, SequelKind::Undo).await?.is_some()
-            {
-                return Err(Code::WrongState
-                    .because(
-                        "This plan is being undone, so the rest of it no longer fits.",
-                        "Have the agent propose afresh.",
-                    )
-                    .into());
-            }
-            forerunner = Some((earlier, sequel.kind));
-        }
         // A stop that committed while this was being sealed must still hold.
+        let now = ledger.now;
         admitted(ledger.db(), &sealed.workspace, &sealed.agent, now).await?;
 
         (plan.digest, plan.manifest, plan.summary, plan.fingerprint) =
             (Some(sealed.digest()), Some(sealed.clone()), summary, Some(fingerprint));
         plans::clear_reviewers(ledger.db(), &plan).await?;
         (plan.progress.owners, plan.progress.written_at) = (owners, written_at);
-        let is_done = |node: &contract::manifest::Node| {
-            matches!(node.kind(), NodeKind::Read | NodeKind::Inference) && !node.is_deferred_read()
-        };
-        plan.progress.statuses.0 = sealed
-            .nodes
-            .iter()
-            .map(|node| if is_done(node) { StepStatus::Done } else { StepStatus::Pending })
-            .collect();
-        match sealed.verdict.requirement {
-            Requirement::Forbidden => plan.forbid(now),
-            Requirement::Allow => plan.allow_to_run(now),
-            Requirement::Owner | Requirement::OwnerAndManager => plan.open_round(&ledger),
-        }
-        if origin.draft.is_some() {
-            vault::clear(ledger.db(), &plan.id).await?;
-        } else {
-            record_reads(&mut ledger, &mut plan, &origin.actor)?;
-        }
-        let rules = sealed.verdict.rulings.iter().map(|ruling| ruling.rule.clone()).collect();
-        let related_plan = sealed.revision.as_ref().map(|revision| revision.of.clone());
-        plan.record(
-            &mut ledger,
-            Event::Sealed,
-            origin.actor.clone(),
-            About { rules: Some(rules), related_plan, ..About::default() },
-        );
-        if let Some(revision) = &sealed.revision {
-            supersede(&mut ledger, &revision.of, &mut plan, origin.actor.clone()).await?;
-        }
-        if let Some((mut earlier, kind)) = forerunner {
-            // What is being undone must not be built on.
-            if kind == SequelKind::Undo
-                && let Some(mut rest) = self.standing_sequel(ledger.db(), &earlier, SequelKind::Rest).await?
-            {
-                rest.stop(&mut ledger, origin.actor.clone(), Cause::PlanStopped.into(), None);
-                ledger.save(&rest).await?;
-            }
-            earlier.progress.sequels.insert(kind, plan.id.clone());
-            earlier.progress.needs_attention = false;
-            earlier.record(
-                &mut ledger,
-                Event::Followed,
-                origin.actor.clone(),
-                About { sequel: Some(kind), related_plan: Some(plan.id.clone()), ..About::default() },
-            );
-            ledger.save(&earlier).await?;
-        }
+        plan.begin(&ledger, &sealed);
+        self.record_sealing(&mut ledger, &mut plan, &sealed, &origin).await?;
         plan.move_on(&mut ledger);
+        // A person's edit takes no new place, and its reads show the agent nothing new.
+        let is_agents = matches!(origin.actor, Actor::Agent { .. });
         // A draft has its place already, and a plan that was just replaced has given up its own.
-        let waits_anew = plan.state == PlanState::AwaitingApproval && origin.draft.is_none();
-        if waits_anew && matches!(origin.actor, Actor::Agent { .. }) {
+        if is_agents && plan.state == PlanState::AwaitingApproval && origin.draft.is_none() {
             self.make_room(&mut ledger, &plan.agent, plan.number).await?;
         }
 
@@ -194,8 +118,7 @@ impl Engine {
         plans::create(ledger.db(), &plan, wake_at, plan.claim(self.store.server)).await?;
         vault::save(ledger.db(), Holder::Plan(&plan.id), &values).await?;
         findings::cite(ledger.db(), &plan, &sealed.findings).await?;
-        // A person's edit reads for the person, and shows the agent nothing new.
-        for exposure in served.iter().filter(|_| matches!(origin.actor, Actor::Agent { .. })) {
+        for exposure in served.iter().filter(|_| is_agents) {
             exposures::record(&mut ledger, &plan.agent, exposure).await?;
         }
         if let Some(key) = origin.key {
@@ -208,10 +131,62 @@ impl Engine {
         }
         Ok((plan, true))
     }
+
+    /// The plan that answers this request instead: the same draft, the same proposal, or the same undo or remainder.
+    async fn filed_already(
+        &self,
+        ledger: &mut Ledger,
+        plan: &mut Plan,
+        sealed: &Sealed,
+        fingerprint: Digest,
+        origin: &Origin,
+    ) -> Result<Option<Plan>> {
+        if plan.state != PlanState::Draft {
+            return Ok(Some(plan.clone()));
+        }
+        let Some(earlier) = earlier_plan(ledger, origin.key, fingerprint).await? else {
+            return self.sequel_made_already(ledger, sealed).await;
+        };
+        if origin.draft.is_some() {
+            plan.supersede(ledger, origin.actor.clone(), &earlier.id);
+            ledger.save(plan).await?;
+        }
+        if let Some(key) = origin.key {
+            key.keep(ledger, &earlier.id).await?;
+        }
+        Ok(Some(earlier))
+    }
+
+    /// The plan's first receipts, and those of the plans that it replaces or follows.
+    async fn record_sealing(
+        &self,
+        ledger: &mut Ledger,
+        plan: &mut Plan,
+        sealed: &Sealed,
+        origin: &Origin,
+    ) -> Result<()> {
+        let actor = &origin.actor;
+        // A draft's reads have their receipts already.
+        match origin.draft {
+            Some(_) => vault::clear(ledger.db(), &plan.id).await?,
+            None => record_reads(ledger, plan, sealed, actor),
+        }
+        let rules = sealed.verdict.rulings.iter().map(|ruling| ruling.rule.clone()).collect();
+        let related_plan = sealed.revision.as_ref().map(|revision| revision.of.clone());
+        let about = About { rules: Some(rules), related_plan, ..About::default() };
+        plan.record(ledger, Event::Sealed, actor.clone(), about);
+        if let Some(revision) = &sealed.revision {
+            supersede(ledger, &revision.of, plan, actor.clone()).await?;
+        }
+        if let Some(sequel) = &sealed.sequel {
+            self.record_sequel(ledger, sequel, &plan.id, actor).await?;
+        }
+        Ok(())
+    }
 }
 
-fn record_reads(ledger: &mut Ledger, plan: &mut Plan, actor: &Actor) -> Result<()> {
-    for node in plan.sealed()?.nodes.iter().filter(|node| node.is_pinned_read()) {
+fn record_reads(ledger: &mut Ledger, plan: &mut Plan, sealed: &Sealed, actor: &Actor) {
+    for node in sealed.nodes.iter().filter(|node| node.is_pinned_read()) {
         let Detail::Read(read) = &node.detail else { continue };
         let about = About {
             outcome: Some(Outcome::Succeeded),
@@ -221,7 +196,6 @@ fn record_reads(ledger: &mut Ledger, plan: &mut Plan, actor: &Actor) -> Result<(
         };
         plan.record(ledger, Event::Read, actor.clone(), about);
     }
-    Ok(())
 }
 
 async fn supersede(ledger: &mut Ledger, old: &PlanId, new: &mut Plan, actor: Actor) -> Result<()> {

@@ -75,7 +75,7 @@ impl Engine {
     }
 }
 
-/// The JSON that a sealed plan was proposed as.
+/// The JSON that a plan was proposed as, or that a draft was begun with.
 pub(super) fn proposal_in(values: &Vault) -> Result<Value> {
     values.value(&Slot::proposal()).cloned().ok_or(Error::Internal("a plan has lost its proposal"))
 }

@@ -194,6 +194,19 @@ impl OperationEntry {
 }
 
 impl Operation {
+    /// If this is the read of a kind of record: that kind, and the input field that names the record.
+    pub fn record_read(&self) -> Option<(&RecordKind, &str)> {
+        self.entry.input.iter().find_map(|(name, field)| {
+            let kind = self.system.records.get(field.record.as_ref()?)?;
+            (kind.read == self.id.name.tool()).then_some((kind, name.as_str()))
+        })
+    }
+
+    /// For a search: the field of each result that names its subject.
+    pub fn subject_of_results(&self) -> Option<&str> {
+        self.entry.reads.iter().find_map(|kind| self.system.records.get(kind)?.subject.as_deref())
+    }
+
     /// The input that sets the fields in `written` back to what `record` holds, if this operation can do that exactly.
     pub fn restoring(&self, written: &Object, record: &Object) -> Option<Object> {
         let id = self.entry.changes.as_ref()?;

@@ -3,7 +3,7 @@
 use contract::{
     gate::RoundCause,
     ids::{PlanId, StepId},
-    manifest::Detail,
+    manifest::{Detail, Node, Sealed},
     receipt::{About, Actor, Event},
     stop::{Cause, Stop, StopReason},
     time::{Span, Timestamp},
@@ -116,7 +116,21 @@ impl Plan {
         self.progress.statuses.0 = statuses;
     }
 
-    pub fn open_round(&mut self, ledger: &Ledger) {
+    /// The state that its verdict gives a plan that was just sealed. Follow it with the receipt.
+    pub fn begin(&mut self, ledger: &Ledger, sealed: &Sealed) {
+        let status = |node: &Node| match node.kind() {
+            NodeKind::Read | NodeKind::Inference if !node.is_deferred_read() => StepStatus::Done,
+            _ => StepStatus::Pending,
+        };
+        self.progress.statuses.0 = sealed.nodes.iter().map(status).collect();
+        match sealed.verdict.requirement {
+            Requirement::Forbidden => self.end(PlanState::Forbidden, ledger.now),
+            Requirement::Allow => self.allow_to_run(ledger.now),
+            Requirement::Owner | Requirement::OwnerAndManager => self.open_round(ledger),
+        }
+    }
+
+    fn open_round(&mut self, ledger: &Ledger) {
         let lasts_until = ledger.now + ledger.setup.settings.round_lasts;
         self.state = PlanState::AwaitingApproval;
         self.progress.round += 1;
@@ -201,9 +215,7 @@ impl Plan {
         self.set_status(&step, StepStatus::Done);
         self.record(ledger, Event::WaitEnded, Actor::Server, About { step: Some(step), ..About::default() });
         self.progress.last_progress_at = ledger.now;
-        let is_effect_due = self.steps().any(|(node, status)| {
-            node.kind().is_effect() && status == StepStatus::Pending && self.is_unblocked(&node.id)
-        });
+        let is_effect_due = self.pending_effects().any(|node| self.is_unblocked(&node.id));
         // Where another wait or a read comes first, the gate asks again once an effect is reached.
         if self.needs_approval() && is_effect_due {
             self.ask_again(ledger, RoundCause::WaitEnded);
@@ -240,11 +252,6 @@ impl Plan {
             StepStatus::Running if !kind.is_effect() => StepStatus::Blocked,
             status => status,
         });
-    }
-
-    /// Follow it with the receipt.
-    pub fn forbid(&mut self, now: Timestamp) {
-        self.end(PlanState::Forbidden, now);
     }
 
     /// Follow it with the receipt.

@@ -78,10 +78,14 @@ impl Plan {
         needed.iter().all(|needed| self.status(needed).is_some_and(StepStatus::has_succeeded))
     }
 
-    pub fn first_pending_effect(&self) -> Option<&Node> {
+    pub fn pending_effects(&self) -> impl Iterator<Item = &Node> {
         self.steps()
-            .find(|(node, status)| *status == StepStatus::Pending && node.kind().is_effect())
+            .filter(|(node, status)| *status == StepStatus::Pending && node.kind().is_effect())
             .map(|(node, _)| node)
+    }
+
+    pub fn first_pending_effect(&self) -> Option<&Node> {
+        self.pending_effects().next()
     }
 
     /// Whether any effect has happened, or may have.

@@ -86,13 +86,17 @@ fn note_written<'a>(call: &'a Call, raised: &mut Raised<'a>) {
 fn is_promised(call: &Call, field: &Field) -> bool {
     let of_template = call.arguments.template.iter().flat_map(|template| &template.effects);
     let mut classes = field.effects.iter().chain(&call.arguments.operation.entry.effects).chain(of_template);
-    field.role != Some(FieldRole::Amount)
+    field.is_percentage()
+        && field.role != Some(FieldRole::Amount)
         && (field.of.is_some() || classes.any(|class| *class == EffectClass::Commitment))
 }
 
 /// What a percentage is taken of. The manifest would give it away, so it must be a value that the agent may read.
 fn base(found: &DryRun, call: &Call, field: &Field, raised: &Raised) -> Option<f64> {
-    let (of, record, system) = (field.of.as_ref()?, call.written()?, &call.arguments.operation.system);
+    let (of, system) = (field.of.as_ref()?, &call.arguments.operation.system);
+    let Some(record) = call.written() else {
+        return call.arguments.figures().find(|(name, ..)| *name == of)?.2;
+    };
     let read = &found.setup.catalog.tool(system, &system.records.get(&record.kind)?.read)?.id.name;
     let grant = &found.authority.grant.terms;
     let held =

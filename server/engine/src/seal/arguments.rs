@@ -254,13 +254,17 @@ impl Arguments {
             .collect()
     }
 
-    /// The amounts and percentages that it sets, in fields or in a template's slots, each at its largest.
+    /// The amounts, percentages and their bases that it sets, in fields or in a template's slots, each at its largest.
     ///
     /// One that cannot be read, or that only an earlier effect will give, has no size.
     pub fn figures(&self) -> impl Iterator<Item = (&String, &Field, Option<f64>)> {
-        let is_figure =
-            |(_, field): &(&String, &Field)| field.role == Some(FieldRole::Amount) || field.is_percentage();
-        let fields = self.operation.entry.input.iter().filter(is_figure).filter_map(|(name, field)| {
+        let input = &self.operation.entry.input;
+        let is_figure = move |(name, field): &(&String, &Field)| {
+            field.role == Some(FieldRole::Amount)
+                || field.is_percentage()
+                || input.values().any(|other| other.of.as_ref() == Some(*name))
+        };
+        let fields = input.iter().filter(is_figure).filter_map(|(name, field)| {
             let largest = match self.later.get(name) {
                 Some(Term::Within(bounds)) => bounds
                     .extremes()

@@ -11,7 +11,6 @@ use contract::{
     gate::Subject,
     ids::RecordId,
     json::{self, Object},
-    stop::Cause,
     time::Timestamp,
     trace::TraceId,
 };
@@ -19,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
+pub use super::miss::Miss;
 use crate::{
     Catalog, Clock,
     catalog::{Operation, Output, System},
@@ -45,13 +45,6 @@ pub struct Record {
     pub fetched: Arc<Fetched>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Miss {
-    Failed(ReadError),
-    /// The system answered with a record other than the one asked for.
-    AnotherRecord,
-}
-
 type Answer = Result<Arc<Fetched>, Miss>;
 
 pub struct Fetcher<'a> {
@@ -59,20 +52,6 @@ pub struct Fetcher<'a> {
     clock: &'a Clock,
     trace: &'a TraceId,
     answers: Mutex<HashMap<String, Arc<OnceCell<Answer>>>>,
-}
-
-impl Miss {
-    pub fn cause(self) -> Cause {
-        match self {
-            Self::Failed(ReadError::NotFound) => Cause::RecordGone,
-            Self::Failed(ReadError::Forbidden | ReadError::Rejected | ReadError::Unavailable) => {
-                Cause::TargetUnavailable
-            }
-            Self::Failed(ReadError::OtherTarget) => Cause::TargetChanged,
-            Self::Failed(ReadError::Redefined) => Cause::ToolChanged,
-            Self::AnotherRecord => Cause::RecordReplaced,
-        }
-    }
 }
 
 impl<'a> Fetcher<'a> {
@@ -172,19 +151,6 @@ impl<'a> Fetcher<'a> {
 }
 
 impl Operation {
-    /// If this is the read of a kind of record: that kind, and the input field that names the record.
-    pub fn record_read(&self) -> Option<(&crate::catalog::RecordKind, &str)> {
-        self.entry.input.iter().find_map(|(name, field)| {
-            let kind = self.system.records.get(field.record.as_ref()?)?;
-            (kind.read == self.id.name.tool()).then_some((kind, name.as_str()))
-        })
-    }
-
-    /// For a search: the field of each result that names its subject.
-    pub fn subject_of_results(&self) -> Option<&str> {
-        self.entry.reads.iter().find_map(|kind| self.system.records.get(kind)?.subject.as_deref())
-    }
-
     /// As much of a read's output as the grant lets the agent have.
     pub fn served(&self, fetched: &Fetched, grant: &Grant) -> Fetched {
         let mut served = fetched.clone();

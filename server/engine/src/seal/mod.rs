@@ -8,6 +8,7 @@ mod exposure;
 pub mod fetch;
 mod fingerprint;
 mod known;
+mod miss;
 mod names;
 mod nodes;
 mod parties;
@@ -25,23 +26,24 @@ use contract::{
     json::Object,
     manifest::{Revision, Sealed, Sequel},
     problem::Code,
-    proposal::{Action, Graph, Proposal, Step},
+    proposal::{Proposal, Step},
     time::Timestamp,
     trace::TraceId,
     vault::Vault,
-    vocabulary::{Requirement, SequelKind},
+    vocabulary::{Role, SequelKind},
 };
 pub use exposure::Runs;
 pub use known::{Known, KnownSteps};
+pub use miss::unreadable;
 pub use names::Names;
-pub use resolve::{Resolved, Resolver, unreadable};
+pub use resolve::{Resolved, Resolver};
 use serde_json::Value;
 
 use self::assemble::assemble;
 use crate::{
     Engine, Result, Setup,
     findings::Cited,
-    store::{exposures::Exposure, people},
+    store::{Db, exposures::Exposure, people},
 };
 use {exposure::Exposed, fetch::Fetcher, parties::Parties};
 
@@ -153,25 +155,7 @@ impl Engine {
             driver: proposal.driver,
             fetcher: &fetcher,
         };
-        proposal.steps.iter().try_for_each(|step| resolver.operation(step).map(drop))?;
-        let takes_a_turn = |step: &Step| match resolver.operation(step) {
-            Ok(Some(operation)) => operation.entry.kind.is_effect(),
-            _ => matches!(step.action, Action::Wait(_)),
-        };
-        let Graph { order, edges } = Graph::of(&proposal.steps, takes_a_turn)?;
-
-        let mut known = std::mem::take(&mut request.pinned);
-        if order.len() > fetch::READS_AT_ONCE {
-            resolver
-                .read_ahead(order.iter().copied().filter(|step| !known.contains_key(&step.id)).collect())
-                .await;
-        }
-        let mut steps = Vec::with_capacity(order.len());
-        for step in order {
-            let resolved = resolver.step(step, &known).await?;
-            known.insert(step.id.clone(), resolved.known());
-            steps.push((step, resolved));
-        }
+        let (steps, edges) = resolver.plan(&proposal.steps, std::mem::take(&mut request.pinned)).await?;
         let parties = Parties::find(&resolver, &steps, proposal.subject.as_ref()).await?;
         let cited = self.cited(workspace, &proposal.findings).await?;
 
@@ -203,27 +187,23 @@ impl Engine {
             exposed,
         };
         let sealing = assemble(&request, found, edges)?;
-
-        if sealing.sealed.decision().is_some() && sealing.sealed.verdict.requirement != Requirement::Forbidden
-        {
-            let nobody =
-                |detail: &str| Code::NoReviewer.because(detail, "Ask an admin to give somebody that role.");
-            if sealing.owners.contains(delegator)
-                && !people::role(&mut db, workspace, delegator).await?.is_some_and(|role| role.can_own())
-            {
-                return Err(
-                    nobody("The person whom this agent acts for must approve, and is not an owner.").into()
-                );
-            }
-            if sealing.sealed.verdict.requirement == Requirement::OwnerAndManager
-                && !people::has_manager_besides(&mut db, workspace, &sealing.owners).await?
-            {
-                return Err(nobody(
-                    "This plan needs a manager besides its owner, and the workspace has none.",
-                )
-                .into());
-            }
-        }
+        require_reviewers(&mut db, &sealing).await?;
         Ok(sealing)
     }
+}
+
+/// A plan that nobody could approve is refused now, rather than left to expire.
+async fn require_reviewers(db: &mut Db, Sealing { sealed, owners, .. }: &Sealing) -> Result<()> {
+    let Some(decision) = sealed.decision() else { return Ok(()) };
+    let (workspace, delegator) = (&sealed.workspace, &sealed.delegation.person);
+    let detail = if owners.contains(delegator)
+        && !people::role(db, workspace, delegator).await?.is_some_and(Role::can_own)
+    {
+        "The person whom this agent acts for must approve, and is not an owner."
+    } else if decision.manager && !people::has_manager_besides(db, workspace, owners).await? {
+        "This plan needs a manager besides its owner, and the workspace has none."
+    } else {
+        return Ok(());
+    };
+    Err(Code::NoReviewer.because(detail, "Ask an admin to give somebody that role.").into())
 }

@@ -63,15 +63,11 @@ pub fn names(found: &DryRun) -> Names {
             .extend(found.expected.get(&step.id).zip(now).is_some_and(has_moved_on).then(|| step.id.clone()));
     }
     for call in found.steps.iter().filter_map(|(_, resolved)| resolved.call()) {
-        let named = call
-            .records
-            .iter()
-            .filter_map(|(_, record)| Some((format!("{}/{}", record.kind, record.id), record.name.clone()?)));
-        names.records.extend(named);
-        let addressed = call.records.iter().filter_map(|(_, record)| {
-            Some((format!("{}/{}", record.kind, record.id), record.address.clone()?))
-        });
-        names.addresses.extend(addressed);
+        for (_, record) in &call.records {
+            let key = || format!("{}/{}", record.kind, record.id);
+            names.records.extend(record.name.clone().map(|name| (key(), name)));
+            names.addresses.extend(record.address.clone().map(|address| (key(), address)));
+        }
         let id = call.arguments.values.get(template::NAME).and_then(Value::as_str);
         if let Some((id, template)) = id.zip(call.arguments.template.as_ref()) {
             names.templates.insert(format!("{}.{id}", call.arguments.operation.system.id), template.clone());

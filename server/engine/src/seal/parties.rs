@@ -9,7 +9,10 @@ use contract::{
     proposal::Step,
 };
 
-use super::resolve::{Call, Resolved, Resolver, outside_grant, unreadable};
+use super::{
+    miss::unreadable,
+    resolve::{Call, Resolved, Resolver, outside_grant},
+};
 use crate::{
     Result,
     catalog::System,

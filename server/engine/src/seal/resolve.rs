@@ -1,14 +1,14 @@
 //! The dry run: checks each step against the catalog and the grant, performs its reads and fetches its records.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
-use connectors::ReadError;
 use contract::{
     authority::Grant,
     ids::{AgentId, RecordId, RuleId},
     json::{self, Object},
+    manifest::Edge,
     problem::{Code, Problem, quote, use_one_of},
-    proposal::{Action, Step},
+    proposal::{Action, Graph, Step},
     time::Span,
     vocabulary::{Driver, Recovery, Requirement},
 };
@@ -17,13 +17,11 @@ use serde_json::Value;
 
 use super::{
     arguments::Arguments,
-    fetch::{Fetched, Fetcher, Miss, READS_AT_ONCE, Record},
+    fetch::{Fetched, Fetcher, READS_AT_ONCE, Record},
     known::{Known, KnownSteps},
+    miss::unreadable,
 };
-use crate::{
-    Setup,
-    catalog::{Operation, System},
-};
+use crate::{Setup, catalog::Operation};
 
 pub enum Resolved {
     /// Without an output where it runs in its turn. The rules are those that permit it.
@@ -104,40 +102,6 @@ impl Call {
     }
 }
 
-const ASK_FOR_A_CHECK: &str = "Ask an admin to run `countersign connect --check`.";
-
-pub fn unreadable(miss: Miss, system: &System, what: &str) -> Problem {
-    let system = &system.name;
-    match miss {
-        Miss::Failed(ReadError::NotFound) => Code::RecordNotFound
-            .because(format!("{system} has no {what}."), "Check the id, or search for the record first."),
-        Miss::AnotherRecord => Code::RecordNotFound.because(
-            format!("Asked for {what}, {system} answered with another record."),
-            "It may have been merged. Look up its present id.",
-        ),
-        Miss::Failed(ReadError::Forbidden) => Code::Forbidden.because(
-            format!("{system} does not let Countersign read {what}."),
-            "Ask an admin to check its credentials.",
-        ),
-        Miss::Failed(ReadError::Rejected) => Code::ReadRefused.because(
-            format!("{system} answered this read with an error."),
-            "Check the arguments against the operation's description. The same call would fail again.",
-        ),
-        Miss::Failed(ReadError::OtherTarget) => Code::Forbidden.because(
-            format!("Countersign's credential belongs to another {system} than the one it was set up for."),
-            ASK_FOR_A_CHECK,
-        ),
-        Miss::Failed(ReadError::Redefined) => Code::Forbidden.because(
-            format!("{system} has changed or removed a tool that this step needs, since it was reviewed."),
-            ASK_FOR_A_CHECK,
-        ),
-        Miss::Failed(ReadError::Unavailable) => Code::Unavailable.because(
-            format!("{system} did not answer when asked for {what}."),
-            "Nothing was changed. Try again shortly.",
-        ),
-    }
-}
-
 pub fn outside_grant(detail: impl Into<String>) -> Problem {
     Code::Forbidden.because(detail, "Keep to what the agent's grant allows, or ask an admin to widen it.")
 }
@@ -164,8 +128,33 @@ impl Resolver<'_> {
         Err(step.blame(problem, "/call"))
     }
 
+    /// Every step in the manifest's order, and the edges that the agent declared. `known` holds a draft's reads.
+    pub async fn plan<'s>(
+        &self,
+        steps: &'s [Step],
+        mut known: KnownSteps,
+    ) -> Result<(Vec<(&'s Step, Resolved)>, BTreeSet<Edge>), Problem> {
+        steps.iter().try_for_each(|step| self.operation(step).map(drop))?;
+        let takes_a_turn = |step: &Step| match self.operation(step) {
+            Ok(Some(operation)) => operation.entry.kind.is_effect(),
+            _ => matches!(step.action, Action::Wait(_)),
+        };
+        let Graph { order, edges } = Graph::of(steps, takes_a_turn)?;
+        if order.len() > READS_AT_ONCE {
+            self.read_ahead(order.iter().copied().filter(|step| !known.contains_key(&step.id)).collect())
+                .await;
+        }
+        let mut resolved_steps = Vec::with_capacity(order.len());
+        for step in order {
+            let resolved = self.step(step, &known).await?;
+            known.insert(step.id.clone(), resolved.known());
+            resolved_steps.push((step, resolved));
+        }
+        Ok((resolved_steps, edges))
+    }
+
     /// Resolves several steps at once and forgets the results, so that their reads are answered by the time they are needed.
-    pub async fn read_ahead(&self, steps: Vec<&Step>) {
+    async fn read_ahead(&self, steps: Vec<&Step>) {
         let nothing = KnownSteps::new();
         let is_plain_call =
             |step: &&Step| matches!(step.action, Action::Call { .. }) && step.copied_from.is_empty();
@@ -189,7 +178,13 @@ impl Resolver<'_> {
         let not_yet = step.dependencies().find(|(id, _)| !is_evidence(*id));
         match (&step.action, self.operation(step)?) {
             (Action::Call { input, .. }, Some(operation)) => {
-                self.call(step, operation, input, known, not_yet.is_some()).await
+                let place = format!("{}/input", step.place);
+                let arguments = Arguments::resolve(operation, input, known, self.driver, &place)
+                    .map_err(|problem| problem.in_step(&step.id))?;
+                match operation.entry.kind.is_effect() {
+                    true => self.effect(step, input, arguments, known).await,
+                    false => self.read(step, arguments, known, not_yet.is_some()).await,
+                }
             }
             (Action::Infer { value, fresh_for }, _) => {
                 if let Some((id, field)) = not_yet {
@@ -216,41 +211,44 @@ impl Resolver<'_> {
         }
     }
 
-    async fn call(
+    async fn effect(
         &self,
         step: &Step,
-        operation: &Arc<Operation>,
         input: &Object,
+        arguments: Arguments,
+        known: &KnownSteps,
+    ) -> Result<Resolved, Problem> {
+        let operation = &arguments.operation;
+        if let Some(field) = input.keys().find(|field| !self.grant.allows_field(&operation.id.name, field)) {
+            return Err(step.blame(
+                outside_grant(format!("This agent may not set `{field}`.")),
+                &json::pointer_to("/input", field),
+            ));
+        }
+        if let Some(undone) = step.compensates.as_ref().filter(|undone| undone.plan.is_none())
+            && !matches!(known.get(&undone.step), Some(Known::Effect(_)) | None)
+        {
+            return Err(step.blame(
+                Code::InvalidReference.because("Only an effect can be made up for.", "Name an effect."),
+                "/compensates",
+            ));
+        }
+        let confirmed = self.fetcher.confirm(operation).await;
+        confirmed.map_err(|miss| {
+            step.blame(unreadable(miss, &operation.system, "its own description"), "/call")
+        })?;
+        let records = self.records(step, &arguments).await?;
+        Ok(Resolved::Effect(Call { arguments, records }))
+    }
+
+    async fn read(
+        &self,
+        step: &Step,
+        arguments: Arguments,
         known: &KnownSteps,
         is_deferred: bool,
     ) -> Result<Resolved, Problem> {
-        let place = format!("{}/input", step.place);
-        let arguments = Arguments::resolve(operation, input, known, self.driver, &place)
-            .map_err(|problem| problem.in_step(&step.id))?;
-        if operation.entry.kind.is_effect() {
-            if let Some(field) =
-                input.keys().find(|field| !self.grant.allows_field(&operation.id.name, field))
-            {
-                return Err(step.blame(
-                    outside_grant(format!("This agent may not set `{field}`.")),
-                    &json::pointer_to("/input", field),
-                ));
-            }
-            if let Some(undone) = step.compensates.as_ref().filter(|undone| undone.plan.is_none())
-                && !matches!(known.get(&undone.step), Some(Known::Effect(_)) | None)
-            {
-                return Err(step.blame(
-                    Code::InvalidReference.because("Only an effect can be made up for.", "Name an effect."),
-                    "/compensates",
-                ));
-            }
-            let confirmed = self.fetcher.confirm(operation).await;
-            confirmed.map_err(|miss| {
-                step.blame(unreadable(miss, &operation.system, "its own description"), "/call")
-            })?;
-            let records = self.records(step, &arguments).await?;
-            return Ok(Resolved::Effect(Call { arguments, records }));
-        }
+        let operation = &arguments.operation.clone();
         if step.compensates.is_some() {
             return Err(step.blame(
                 Code::InvalidValue.because("A read makes up for nothing.", "Remove `compensates`."),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use contract::{
     flow::{Facts, Trail, Witness},
-    ids::{RecordId, RuleId, StepId},
+    ids::{OperationName, RecordId, RuleId, StepId},
     json,
     manifest::{Edge, Ruling, Verdict},
     problem::{Code, Problem},
@@ -110,24 +110,35 @@ pub fn analyse(found: &DryRun) -> Result<Analysis, Problem> {
         }
     }
     if judgements.is_empty() {
-        judgements.extend(found.steps.iter().filter_map(|(step, resolved)| match resolved {
-            Resolved::Read(.., rules) => Some((
-                &step.id,
-                Judgement { requirement: Requirement::Allow, rules: rules.clone(), valid_until: None },
-            )),
-            _ => None,
-        }));
+        judgements.extend(judgements_of_reads(&found.steps));
     }
     assumed.extend(unused_evidence(&found.steps, &assumed));
-    let reads = found.steps.iter().filter_map(|(_, resolved)| match resolved {
+    let questions = questions(&found.steps, judged.into_keys());
+    Ok(Analysis { verdict: verdict(found, &judgements, &trails), assumed, fresh_until, questions })
+}
+
+/// The verdict on a plan that only reads names the rules that allow those reads.
+fn judgements_of_reads<'a>(steps: &'a [(&Step, Resolved)]) -> Vec<(&'a StepId, Judgement)> {
+    let allowed = |(step, resolved): &'a (&Step, Resolved)| {
+        let Resolved::Read(.., rules) = resolved else { return None };
+        Some((
+            &step.id,
+            Judgement { requirement: Requirement::Allow, rules: rules.clone(), valid_until: None },
+        ))
+    };
+    steps.iter().filter_map(allowed).collect()
+}
+
+fn questions<'a>(
+    steps: &'a [(&Step, Resolved)],
+    effects: impl Iterator<Item = (&'a OperationName, Facts)>,
+) -> Vec<Question> {
+    let reads = steps.iter().filter_map(|(_, resolved)| match resolved {
         Resolved::Read(call, ..) => Some((&call.arguments.operation.id.name, None)),
         _ => None,
     });
-    let asked: BTreeSet<_> =
-        judged.into_keys().map(|(name, facts)| (name, Some(facts))).chain(reads).collect();
-    let questions =
-        asked.into_iter().map(|(name, facts)| Question { operation: name.clone(), facts }).collect();
-    Ok(Analysis { verdict: verdict(found, &judgements, &trails), assumed, fresh_until, questions })
+    let asked: BTreeSet<_> = effects.map(|(name, facts)| (name, Some(facts))).chain(reads).collect();
+    asked.into_iter().map(|(name, facts)| Question { operation: name.clone(), facts }).collect()
 }
 
 fn facts(found: &DryRun, step: &Step, call: &Call, trails: &Trails) -> Facts {
@@ -242,7 +253,9 @@ fn merged_recipient<'a>(
     merges.iter().find(|(_, merge)| is_involved(merge)).map(|(id, _)| *id)
 }
 
-/// Evidence that nothing claims to use is drawn as feeding the first effect. The gate holds the plan to it.
+/// Evidence that nothing claims to use is drawn as feeding the first effect.
+///
+/// The gate holds every effect to every read. An edge for each such pair would say nothing, and grow with the square.
 fn unused_evidence(steps: &[(&Step, Resolved)], assumed: &[Edge]) -> Vec<Edge> {
     let used: HashSet<&StepId> = steps
         .iter()
@@ -262,6 +275,8 @@ fn unused_evidence(steps: &[(&Step, Resolved)], assumed: &[Edge]) -> Vec<Edge> {
 }
 
 /// Several sources that lead to a customer-facing effect need a rule for how they combine.
+///
+/// A source that a value is copied from needs none: it must always hold, and no rule could spare it.
 fn require_joins(steps: &[(&Step, Resolved)]) -> Result<(), Problem> {
     let mut leads_to_customer = HashSet::new();
     for (step, resolved) in steps.iter().rev() {

@@ -1,11 +1,12 @@
 //! Adds one step to a draft. A read is answered at once and pinned; an effect is only staged.
 
 use contract::{
+    authority::Authority,
     ids::{PlanId, StepId},
     json,
     problem::{Code, Problem},
-    proposal::{MAX_STEPS, Proposal, Step, parse_document, parse_step},
-    receipt::{About, Event, Outcome},
+    proposal::{Action, MAX_STEPS, Proposal, Step, parse_document, parse_step},
+    receipt::{About, Actor, Event, Outcome},
     trace::TraceId,
     vault::{Sensitivity, Slot, Vault},
     view::StepAnswer,
@@ -13,10 +14,10 @@ use contract::{
 };
 use serde_json::Value;
 
-use super::{Drafted, drafted, header};
+use super::{Drafted, drafted};
 use crate::{
-    Caller, Engine, Result,
-    actions::{admitted, not_open},
+    Caller, Catalog, Engine, Result,
+    actions::{admitted, not_open, rewrite::proposal_in},
     clock::random,
     plan::Plan,
     seal::{Known, KnownSteps, Resolved, Resolver, Runs, fetch::Fetcher},
@@ -50,25 +51,10 @@ impl Engine {
             .map(|(id, _)| Slot::drafted(id))
             .chain([Slot::proposal(), Slot::drafted(&step.id)]);
         let values = vault::load_some(&mut db, Holder::Plan(id), &needed.collect::<Vec<_>>()).await?;
-        let mut known = KnownSteps::new();
-        for (needed, field) in step.dependencies() {
-            let unknown = || {
-                step.blame(
-                    Code::UnknownStep
-                        .because(format!("The draft has no step `{needed}`."), "Add that step first."),
-                    field,
-                )
-            };
-            known.insert(
-                needed.clone(),
-                drafted(&values, needed)?.filter(|_| *needed != step.id).ok_or_else(unknown)?.known,
-            );
-        }
-        // A repeat is checked against today's grant too, but is served what it was served before.
-        let earlier = repeat_of(&values, &step, &document)?;
-        known.extend(earlier.map(|earlier| (step.id.clone(), earlier)));
+        let known = known_to(&step, &document, &values)?;
 
-        let (setup, driver) = (self.setup(workspace), Proposal::from_document(&header(&values)?)?.driver);
+        let (setup, driver) =
+            (self.setup(workspace), Proposal::from_document(&proposal_in(&values)?)?.driver);
         let trace = trace.unwrap_or(plan.progress.trace);
         let fetcher = Fetcher::new(&setup.catalog, &self.clock, &trace);
         let resolver =
@@ -80,69 +66,89 @@ impl Engine {
         let now = ledger.now;
         // Nothing is served once a stop, or a change of authority, has committed.
         if admitted(ledger.db(), workspace, agent, now).await? != authority {
-            return Err(step
-                .blame(
-                    Code::Unavailable.because("The agent's grant changed just now.", "Send the step again."),
-                    "",
-                )
-                .into());
+            let problem =
+                Code::Unavailable.because("The agent's grant changed just now.", "Send the step again.");
+            return Err(step.blame(problem, "").into());
         }
         if plan.state != PlanState::Draft {
             return Err(not_open(&plan).into());
         }
-        let read = setup.catalog.operation(document.get("call").and_then(Value::as_str).unwrap_or_default());
-        let about = read.filter(|operation| !operation.entry.kind.is_effect()).map(|operation| About {
-            step: Some(step.id.clone()),
-            operation: Some(operation.id.clone()),
-            target: Some(operation.system.target.clone()),
-            delegation: Some(authority.delegation_ref()),
-            grant_version: Some(authority.grant.version),
+        let about = about_read(&setup.catalog, &step, &authority).map(|about| About {
             started_at: Some(started_at),
             finished_at: Some(now),
             trace_id: Some(trace.clone()),
-            ..About::default()
+            ..about
         });
         let resolved = match resolved {
             Ok(resolved) => resolved,
             Err(problem) => {
                 if let Some((about, outcome)) = about.zip(failed_read(&problem)) {
-                    plan.record(
-                        &mut ledger,
-                        Event::Read,
-                        caller.actor(),
-                        About { outcome: Some(outcome), ..about },
-                    );
+                    let about = About { outcome: Some(outcome), ..about };
+                    plan.record(&mut ledger, Event::Read, caller.actor(), about);
                     ledger.commit_plan(&plan).await?;
                 }
                 return Err(problem.into());
             }
         };
-        let values = vault::load_some(ledger.db(), Holder::Plan(id), &[Slot::drafted(&step.id)]).await?;
-        let known = match repeat_of(&values, &step, &document)? {
-            Some(earlier) => earlier,
-            None => {
-                stage(&mut ledger, &mut plan, &step, document, resolved.known(), drafted(&values, &step.id)?)
-                    .await?
-            }
-        };
-        if let (Resolved::Read(call, ..), Known::Read(served, records), Some(about)) =
-            (&resolved, &known, about)
-        {
-            for exposure in Runs::of(workspace, agent).exposures(call, served) {
-                exposures::record(&mut ledger, agent, &exposure).await?;
-            }
-            let records = Some(records.iter().map(|(_, record)| record.id.clone()).collect());
-            let about = About {
-                outcome: Some(Outcome::Succeeded),
-                records,
-                resulting_version: served.version.clone(),
-                ..about
-            };
-            plan.record(&mut ledger, Event::Read, caller.actor(), about);
+        let known = stage(&mut ledger, &mut plan, &step, document, resolved.known()).await?;
+        if let Some(about) = about {
+            record_served(&mut ledger, &mut plan, &resolved, &known, about).await?;
         }
         ledger.commit_plan(&plan).await?;
         Ok(answer(&step.id, &known))
     }
+}
+
+/// What is known of the steps that `step` names. A repeat is checked afresh, but is served what it was served before.
+fn known_to(step: &Step, document: &Value, values: &Vault) -> Result<KnownSteps> {
+    let mut known = KnownSteps::new();
+    for (needed, field) in step.dependencies() {
+        let Some(earlier) = drafted(values, needed)?.filter(|_| *needed != step.id) else {
+            let problem = Code::UnknownStep
+                .because(format!("The draft has no step `{needed}`."), "Add that step first.");
+            return Err(step.blame(problem, field).into());
+        };
+        known.insert(needed.clone(), earlier.known);
+    }
+    known.extend(repeat_of(values, step, document)?.map(|earlier| (step.id.clone(), earlier)));
+    Ok(known)
+}
+
+/// The start of a receipt, if the step is a read. One that the grant refuses gets a receipt too.
+fn about_read(catalog: &Catalog, step: &Step, authority: &Authority) -> Option<About> {
+    let Action::Call { operation, .. } = &step.action else { return None };
+    let operation = catalog.operation(operation).filter(|operation| !operation.entry.kind.is_effect())?;
+    Some(About {
+        step: Some(step.id.clone()),
+        operation: Some(operation.id.clone()),
+        target: Some(operation.system.target.clone()),
+        delegation: Some(authority.delegation_ref()),
+        grant_version: Some(authority.grant.version),
+        ..About::default()
+    })
+}
+
+/// A read that waits for its turn has served nothing yet.
+async fn record_served(
+    ledger: &mut Ledger,
+    plan: &mut Plan,
+    resolved: &Resolved,
+    known: &Known,
+    about: About,
+) -> Result<()> {
+    let (Resolved::Read(call, ..), Known::Read(served, records)) = (resolved, known) else { return Ok(()) };
+    for exposure in Runs::of(&plan.workspace, &plan.agent).exposures(call, served) {
+        exposures::record(ledger, &plan.agent, &exposure).await?;
+    }
+    let about = About {
+        outcome: Some(Outcome::Succeeded),
+        records: Some(records.iter().map(|(_, record)| record.id.clone()).collect()),
+        resulting_version: served.version.clone(),
+        ..about
+    };
+    let actor = Actor::Agent { id: plan.agent.clone() };
+    plan.record(ledger, Event::Read, actor, about);
+    Ok(())
 }
 
 fn answer(step: &StepId, known: &Known) -> StepAnswer {
@@ -201,14 +207,19 @@ fn repeat_of(values: &Vault, step: &Step, document: &Value) -> Result<Option<Kno
     }
 }
 
+/// Returns what the draft holds of the step, which another request may have added first.
 async fn stage(
     ledger: &mut Ledger,
     plan: &mut Plan,
     step: &Step,
     document: Value,
     known: Known,
-    replaced: Option<Drafted>,
 ) -> Result<Known> {
+    let held = vault::load_some(ledger.db(), Holder::Plan(&plan.id), &[Slot::drafted(&step.id)]).await?;
+    if let Some(earlier) = repeat_of(&held, step, &document)? {
+        return Ok(earlier);
+    }
+    let replaced = drafted(&held, &step.id)?;
     let position = replaced.map_or(plan.progress.drafted_steps, |replaced| replaced.position);
     if position as usize >= MAX_STEPS {
         let problem = Code::LimitExceeded

@@ -18,9 +18,10 @@ use super::{
     file::{Origin, blank_plan},
     not_open,
     propose::admitted,
+    rewrite::proposal_in,
 };
 use crate::{
-    Caller, Engine, Error, Result,
+    Caller, Engine, Result,
     clock::random,
     plan::Plan,
     seal::Known,
@@ -48,10 +49,6 @@ pub fn drafted_steps(values: &Vault) -> Result<Vec<Drafted>> {
 
 pub(super) fn drafted(values: &Vault, step: &StepId) -> Result<Option<Drafted>> {
     Ok(values.value(&Slot::drafted(step)).map(Drafted::deserialize).transpose()?)
-}
-
-fn header(values: &Vault) -> Result<Value> {
-    values.value(&Slot::proposal()).cloned().ok_or(Error::Internal("a draft has lost its proposal"))
 }
 
 pub(super) async fn open_draft(
@@ -125,7 +122,7 @@ impl Engine {
         let authority = admitted(&mut db, &caller.workspace, agent, self.now()).await?;
         let values = vault::load(&mut db, id).await?;
         let steps = drafted_steps(&values)?;
-        let mut document = header(&values)?;
+        let mut document = proposal_in(&values)?;
         if let Some(fields) = document.as_object_mut() {
             fields.remove("draft");
             fields.insert("steps".to_owned(), steps.iter().map(|step| step.document.clone()).collect());
