@@ -123,3 +123,77 @@ async fn authority_runs_out_is_versioned_and_can_be_renewed() {
         ("authority_changed", &json!(3))
     );
 }
+
+fn discount(id: &str, percent: Value) -> Value {
+    call(id, "update_opportunity", json!({"id": "renewal", "discount_percent": percent}))
+}
+
+#[tokio::test]
+async fn a_discount_counts_as_what_it_is_worth() {
+    let world = World::new().await;
+    let budgets =
+        json!({"operations": ["crm.*"], "per_plan": {"amount": 12_000}, "per_day": {"amount": 20_000}});
+    grant(&world, budgets).await;
+    // The deal is worth 120,000.
+    for percent in [json!(10.01), json!({"$within": {"minimum": 0, "maximum": 11}})] {
+        let proposal = plan([discount("update", percent)]).with("/driver", "agent");
+        world.agent.post("plans", proposal).await.refused(422, "over_budget");
+    }
+    let first = world.approved(plan([discount("update", json!(10))])).await;
+    assert_eq!(world.agent.look(&first, "/manifest").await.ok()["budget"]["amount"], 12_000);
+    world.agent.reaches(&first, "completed").await;
+    world
+        .agent
+        .stops(&world.approved(plan([discount("update", json!(7))])).await, "effect_budget_exhausted")
+        .await;
+
+    world.change("renewal", json!({"amount": 100})).await;
+    let raise = call("raise", "update_opportunity", json!({"id": "renewal", "amount": 4_000}));
+    let raised = world.agent.propose(plan([raise, discount("update", json!(50))])).await;
+    assert_eq!(world.agent.look(&raised, "/manifest").await.ok()["budget"]["amount"], 6_000);
+}
+
+#[tokio::test]
+async fn a_percentage_of_an_unknown_amount_does_not_pass_a_budget() {
+    let world = World::new().await;
+    let refused_at = async |proposal: Value| {
+        world.agent.post("plans", proposal).await.refused(422, "over_budget").text("/pointer").to_owned()
+    };
+    let (slot, field) = ("/steps/0/input/slots/discount_percent", "/steps/0/input/discount_percent");
+    world.agent.propose(plan([offer()])).await;
+    assert_eq!(refused_at(plan([offer()]).with("/budget", json!({"amount": 50_000}))).await, slot);
+
+    let budgeted = json!({"operations": ["crm.*"], "per_day": {"amount": 50_000}});
+    grant(&world, budgeted.clone()).await;
+    assert_eq!(refused_at(plan([offer()])).await, slot);
+    assert_eq!(refused_at(plan([offer(), discount("update", json!(7))])).await, slot);
+    let elsewhere = discount("update", json!(8)).with("/input/id", "harbor-deal");
+    assert_eq!(refused_at(plan([offer(), elsewhere])).await, slot);
+    let announced = world.agent.propose(plan([discount("update", json!(8)), offer()])).await;
+    assert_eq!(world.agent.look(&announced, "/manifest").await.ok()["budget"]["amount"], 9_600);
+
+    // The manifest would tell the agent an amount that its grant keeps from it.
+    grant(&world, budgeted.clone().with("/fields", json!({"crm.get_opportunity": ["id"]}))).await;
+    assert_eq!(refused_at(plan([discount("update", json!(8))])).await, field);
+    grant(&world, budgeted).await;
+    world.change("renewal", json!({"amount": null})).await;
+    assert_eq!(refused_at(plan([discount("update", json!(8))])).await, field);
+    world.agent.propose(plan([discount("update", json!(0))])).await;
+}
+
+#[tokio::test]
+async fn a_percentage_must_be_of_a_field_that_its_record_has() {
+    let world = World::new().await;
+    let misspelt = countersign::demo::CRM_CATALOG.replace(r#"of = "amount""#, r#"of = "amuont""#);
+    let error = format!("{:#}", world.demo.catalog(&misspelt).err().unwrap());
+    assert!(error.contains("input.discount_percent") && error.contains("amuont"), "{error}");
+}
+
+#[tokio::test]
+async fn a_delegation_cannot_end_in_the_past() {
+    let world = World::new().await;
+    let terms = json!({"email": "owner@acme.example", "expires_at": "2020-01-31T09:00:00Z"});
+    let refusal = world.person("admin").await.put("agents/renewals-agent/delegation", terms).await;
+    assert_eq!(refusal.refused(422, "invalid_value")["field"], "expires_at");
+    world.agent.propose(renewal()).await;
+}

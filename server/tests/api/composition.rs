@@ -279,3 +279,76 @@ async fn a_plans_own_writes_and_choices_do_not_trip_it() {
         "completed"
     );
 }
+
+#[tokio::test]
+async fn private_fields_that_the_grant_holds_back_expose_the_agent_to_nothing() {
+    let world = World::new().await;
+    let admin = world.person("admin").await;
+    let grant = async |fields: Value| {
+        let terms = json!({"operations": ["crm.*"], "fields": {"crm.get_note": fields}});
+        admin.put("agents/renewals-agent/grant", terms).await.ok();
+    };
+    let verdict =
+        async |steps: Vec<Value>| world.agent.propose(plan(steps)).await["verdict"]["requirement"].clone();
+    let label_in_turn = async || {
+        let later = world.agent.propose(plan([discount(8), note().with("/after", json!(["update"]))])).await;
+        let manifest = world.agent.look(&later, "/manifest").await.ok();
+        world.owner.act(&later, "stop", json!({"reason": "Seen"})).await.ok();
+        manifest.list("/nodes").iter().find(|node| node["id"] == "note").unwrap()["label"].clone()
+    };
+    grant(json!(["id", "title"])).await;
+    let draft = world.agent.propose(json!({"purpose": "Look", "draft": true})).await;
+    assert_eq!(world.agent.act(&draft, "steps", note()).await.ok()["output"].get("body"), None);
+    assert_eq!(verdict(vec![note(), mail(BUYER, "With the read")]).await, "owner");
+    assert_eq!(verdict(vec![mail(BUYER, "After the read")]).await, "owner");
+    assert_eq!(label_in_turn().await, "internal");
+
+    grant(json!(["id", "body"])).await;
+    assert_eq!(label_in_turn().await, "private");
+    assert_eq!(verdict(vec![note(), mail(BUYER, "With its text")]).await, "forbidden");
+}
+
+#[tokio::test]
+async fn every_source_that_is_copied_from_must_hold_without_a_join_rule() {
+    let world = World::new().await;
+    let account = call("account", "get_account", json!({"id": "northwind"}));
+    let send = mail(BUYER, "")
+        .with("/input/subject", json!({"$from": "deal/name"}))
+        .with("/input/body", json!({"$from": "account/name"}));
+    let plan = world.agent.propose(plan([deal(), account, send])).await;
+    world.change("northwind", json!({"phone": "555-0199"})).await;
+    world.agent.stops(&world.owner.approve(&plan).await, "evidence_stale").await;
+    assert_eq!(world.writes().await, NOTHING);
+}
+
+#[tokio::test]
+async fn a_read_with_no_edge_to_an_effect_still_holds_it() {
+    let world = World::new().await;
+    let first = task("task", "northwind");
+    let send = mail(BUYER, "Hello");
+    let plan = world.approved(plan([deal(), first.clone(), send.clone()]).with("/driver", "agent")).await;
+    let manifest = world.agent.look(&plan, "/manifest").await.ok();
+    let from_deal: Vec<_> = manifest.list("/edges").iter().filter(|edge| edge["from"] == "deal").collect();
+    assert_eq!(from_deal, [&json!({"from": "deal", "to": "task", "kind": "derived_from", "assumed": true})]);
+    world.agent.attempt(&plan, &first).await.ok();
+    world.change("renewal", json!({"stage": "lost"})).await;
+    assert_eq!(
+        world.agent.attempt(&plan, &send).await.refused(409, "stopped")["stop_reason"],
+        "evidence_stale"
+    );
+}
+
+#[tokio::test]
+async fn the_length_of_a_repeat_can_change_without_forgetting_what_was_read() {
+    let world = World::new().await;
+    world.change("confidence", json!({"body": "one two three four five six seven eight"})).await;
+    world.agent.propose(plan([note()])).await;
+    let verdict = async |text: &str| {
+        world.agent.propose(plan([mail("buyer@harbor.example", text)])).await["verdict"]["requirement"]
+            .clone()
+    };
+    assert_eq!(verdict("two three four five six").await, "forbidden");
+    world.configure(&[], "repeated_words = 7", |_| None).await;
+    assert_eq!(verdict("two three four five six seven").await, "owner");
+    assert_eq!(verdict("So, two three four five six seven eight!").await, "forbidden");
+}

@@ -189,3 +189,53 @@ async fn doing_the_same_thing_twice_takes_a_second_look() {
     world.owner.approve(&again).await;
     world.agent.reaches(&second, "completed").await;
 }
+
+#[tokio::test]
+async fn a_reviewer_who_does_not_say_when_they_looked_is_taken_to_have_missed_an_alike_effect() {
+    let world = World::new().await;
+    let first = world.agent.propose(plan([mail(BUYER, "One wording")])).await;
+    let silent = world.agent.propose(plan([mail(BUYER, "Another wording")])).await;
+    let informed = world.agent.propose(plan([mail(BUYER, "A third wording")])).await;
+    world.pass("1s");
+    world.agent.reaches(&world.owner.approve(&first).await, "completed").await;
+
+    world.owner.approve(&silent).await;
+    let again = world.agent.until(&silent, |plan| plan["state"] != "running").await;
+    assert_eq!((again.text("/state"), &again["round"]), ("awaiting_approval", &json!(2)));
+    assert_eq!(world.writes().await, ["send_email"]);
+    world.agent.reaches(&world.owner.approve(&again).await, "completed").await;
+
+    let looked_at = world.owner.look(&informed, "/review").await.ok()["now"].clone();
+    let decision =
+        json!({"digest": informed["digest"], "round": 1, "decision": "approve", "looked_at": looked_at});
+    world.owner.act(&informed, "decisions", decision).await.ok();
+    assert_eq!(world.agent.reaches(&informed, "completed").await["round"], 1);
+}
+
+#[tokio::test]
+async fn every_receipt_of_an_effect_names_its_approvers() {
+    let world = World::new().await;
+    let plan = world.approved(stranger_in_copy()).await;
+    world.person("manager").await.approve(&plan).await;
+    let done = world.agent.reaches(&plan, "completed").await;
+    let approvers = json!([done.text("/decisions/0/by/id"), done.text("/decisions/1/by/id")]);
+    let receipts = world.agent.receipts(&plan).await;
+    let of_send = receipts.iter().filter(|receipt| receipt["step"] == "send");
+    assert_eq!(
+        of_send.map(|receipt| (receipt.text("/event"), &receipt["approvers"])).collect::<Vec<_>>(),
+        ["intent", "outcome", "checked"].map(|event| (event, &approvers))
+    );
+}
+
+#[tokio::test]
+async fn a_rejection_answers_a_repeat_for_as_long_as_the_settings_say() {
+    let world = World::new().await;
+    world.configure(&[], r#"repeats_answered_for = "1h""#, |_| None).await;
+    let keyed = world.agent.with_header("idempotency-key", "one");
+    let first = keyed.propose(renewal()).await;
+    world.owner.decide(&first, "reject").await.ok();
+    world.pass("59m");
+    assert_eq!(world.agent.propose(renewal()).await["id"], first["id"]);
+    world.pass("2m");
+    assert_ne!(keyed.propose(renewal()).await["id"], first["id"]);
+}

@@ -199,3 +199,56 @@ async fn sealing_says_when_nobody_could_approve() {
         .await
         .refused(422, "no_reviewer");
 }
+
+#[tokio::test]
+async fn a_subject_is_checked_even_where_the_plan_touches_no_account() {
+    let world = World::new().await;
+    for step in
+        [call("flow", "get_workflow", json!({"id": "welcome"})), mail("someone@elsewhere.example", "Hello")]
+    {
+        let stated = plan([step.clone()]).with("/subject", "northwind");
+        let problem = world.agent.post("plans", stated).await.refused(422, "subject_mismatch");
+        assert!(problem["pointer"] == "/subject" && problem.text("/fix").starts_with("Leave `subject` out"));
+        world.agent.propose(plan([step])).await;
+    }
+}
+
+#[tokio::test]
+async fn a_record_that_a_plan_creates_is_changed_in_a_second_plan() {
+    let world = World::new().await;
+    let close = |id: Value| call("close", "update_task", json!({"id": id, "status": "done"}));
+    let both = plan([task("task", "northwind"), close(json!({"$from": "task/id"}))]);
+    let problem = world.agent.post("plans", both).await.refused(422, "invalid_reference");
+    assert!(problem["pointer"] == "/steps/1/input/id" && problem.text("/fix").contains("second plan"));
+
+    let first =
+        world.agent.reaches(&world.approved(plan([task("task", "northwind")])).await, "completed").await;
+    let created =
+        first.list("/steps").iter().find(|step| step["id"] == "task").unwrap()["output"]["id"].clone();
+    world.agent.reaches(&world.approved(plan([close(created)])).await, "completed").await;
+    assert_eq!(world.writes().await, ["create_task", "update_task"]);
+}
+
+#[tokio::test]
+async fn an_inference_that_names_no_limit_keeps_within_the_longest() {
+    let world = World::new().await;
+    world.configure(&[], r#"inference_fresh_at_most = "1h""#, |_| None).await;
+    world.agent.post("plans", renewal()).await.refused(422, "limit_exceeded");
+    let plan = world.agent.propose(renewal().with("/steps/1/fresh_for", Value::Null)).await;
+    world.pass("61m");
+    world.agent.stops(&world.owner.approve(&plan).await, "evidence_stale").await;
+}
+
+#[test]
+fn a_setting_out_of_range_is_refused_by_name() {
+    for setting in [
+        "most_tries = 0",
+        "most_tries = 11",
+        "repeated_words = 4",
+        "repeated_words = 21",
+        "repeats_answered_for = '0s'",
+    ] {
+        let error = engine::Settings::parse(setting).unwrap_err().to_string();
+        assert!(error.contains(setting.split(' ').next().unwrap()), "{error}");
+    }
+}

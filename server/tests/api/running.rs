@@ -224,3 +224,17 @@ async fn an_unconfirmed_effect_holds_an_alike_one() {
     assert_eq!(world.agent.reaches(&second, "awaiting_approval").await["round"], 2);
     assert_eq!(world.writes().await, ["send_email"]);
 }
+
+#[tokio::test]
+async fn a_step_is_tried_as_often_as_the_settings_say() {
+    let world = World::new().await;
+    world.configure(&[], "most_tries = 2", |_| None).await;
+    world.fault("send_email", "unavailable", 2).await;
+    let plan = world.approved(plan([mail(BUYER, "Hello")])).await;
+    world.agent.until(&plan, |plan| plan["state"] == "stopped").await;
+    assert_eq!(
+        world.agent.receipts(&plan).await.iter().filter(|receipt| receipt["event"] == "intent").count(),
+        2
+    );
+    assert_eq!(world.writes().await, NOTHING);
+}
