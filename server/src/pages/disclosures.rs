@@ -10,6 +10,7 @@ use contract::{
     time::{Span, Timestamp, parse_date},
     view::{Delivery, DisclosureQuery},
 };
+use futures_util::future::try_join3;
 use tower_sessions::cookie::Cookie;
 
 use super::{
@@ -21,10 +22,12 @@ const PAGE_SIZE: u32 = 50;
 const DAY: Span = Span::days(1);
 
 pub async fn show(visit: Visit, headers: HeaderMap, Query(fields): Query) -> Answer {
-    let choices = visit.or_refuse(visit.engine.disclosure_choices(&visit.caller).await)?;
     let address = Address::new(visit.links().page("disclosures"), &fields.0, &FILTERS);
-    let report =
-        report(&visit, &fields, &address, utc_offset(&headers)).await.map_err(engine::Error::problem);
+    let (choices, report) = tokio::join!(
+        visit.engine.disclosure_choices(&visit.caller),
+        report(&visit, &fields, &address, utc_offset(&headers))
+    );
+    let (choices, report) = (visit.or_refuse(choices)?, report.map_err(engine::Error::problem));
     Ok(page(report.as_ref().err(), disclosures::render(&visit.shell, &address, &choices, report.as_ref())))
 }
 
@@ -68,13 +71,13 @@ async fn report(
         let query = DisclosureQuery { outcome, ..query.clone() };
         engine.disclosure_totals(caller, &query, utc_offset, is_thorough).await
     };
-    let (left, blocked) = (totals(None).await?, totals(Some(Delivery::Blocked)).await?);
+    let (left, blocked, rows) =
+        try_join3(totals(None), totals(Some(Delivery::Blocked)), engine.disclosures(caller, &query)).await?;
     let listed = match query.outcome {
         None => left.clone(),
         Some(Delivery::Blocked) => blocked.clone(),
         outcome => totals(outcome).await?,
     };
-    let rows = engine.disclosures(caller, &query).await?;
     Ok(Report {
         rows,
         left,
