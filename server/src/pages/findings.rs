@@ -19,12 +19,12 @@ pub async fn list(visit: Visit, Query(query): Query) -> Answer {
 }
 
 pub async fn show(visit: Visit) -> Answer {
-    explain(&visit, None).await
+    explain(&visit, None, "").await
 }
 
-async fn explain(visit: &Visit, problem: Option<Problem>) -> Answer {
+async fn explain(visit: &Visit, problem: Option<Problem>, reason: &str) -> Answer {
     let finding = visit.or_refuse(visit.engine.finding(&visit.caller, &visit.segment("finding")?).await)?;
-    Ok(page(problem.as_ref(), findings::render(&visit.shell, &finding, problem.as_ref())))
+    Ok(page(problem.as_ref(), findings::render(&visit.shell, &finding, problem.as_ref(), reason)))
 }
 
 pub async fn act(visit: Visit, Form(form): Form) -> Answer {
@@ -32,10 +32,10 @@ pub async fn act(visit: Visit, Form(form): Form) -> Answer {
     let done = match form.text("do") {
         "check" => engine.check_finding(caller, &id).await.map(|_| see_other(&visit.links().finding(&id))),
         _ => (engine.reveal_finding(caller, &id, form.text("reason")).await)
-            .map(|finding| page(None, findings::render(shell, &finding, None))),
+            .map(|finding| page(None, findings::render(shell, &finding, None, ""))),
     };
     match done {
         Ok(response) => Ok(response),
-        Err(error) => explain(&visit, Some(error.problem())).await,
+        Err(error) => explain(&visit, Some(error.problem()), form.text("reason")).await,
     }
 }

@@ -19,7 +19,8 @@ use crate::{
     pages::{Shell, document::Head},
 };
 
-pub fn render(shell: &Shell, finding: &FindingView, problem: Option<&Problem>) -> String {
+/// `reason` is what was typed for a reveal that was refused.
+pub fn render(shell: &Shell, finding: &FindingView, problem: Option<&Problem>, reason: &str) -> String {
     let (row, links) = (&finding.row, shell.links());
     shell.render(Head { section: Some(Section::Findings), ..Head::titled(title(row)) }, || {
         let revealed = finding.receipt.map(|receipt| {
@@ -55,7 +56,7 @@ pub fn render(shell: &Shell, finding: &FindingView, problem: Option<&Problem>) -
                 </div>
                 {refusal(problem)}
                 {revealed}
-                {standing(shell, finding)}
+                {standing(shell, finding, reason)}
                 {plans}
                 <div id="claims" class="stack">{finding.claims.iter().map(|each| claim::card(each, row.is_erased)).collect_view()}</div>
                 {story}
@@ -66,7 +67,7 @@ pub fn render(shell: &Shell, finding: &FindingView, problem: Option<&Problem>) -
     })
 }
 
-fn standing(shell: &Shell, finding: &FindingView) -> AnyView {
+fn standing(shell: &Shell, finding: &FindingView, reason: &str) -> AnyView {
     let (row, here) = (&finding.row, shell.links().finding(&finding.row.id));
     let is_fixed = finding.plans.iter().any(|plan| plan.state == PlanState::Completed);
     let (lead, advice) = match row.label {
@@ -99,10 +100,11 @@ fn standing(shell: &Shell, finding: &FindingView) -> AnyView {
     let check =
         finding.can_check.then(|| post_button(here.clone(), "button", "Check again", hidden("do", "check")));
     let reveal = finding.can_reveal.then(|| {
+        let field = reason_field("reveal", "Say why you need to read it.", reason);
         view! {
             <Dialog id="reveal".into() opener="Reveal…" title="Reveal withheld text" action=here submit="Reveal" submit_class="button primary" is_open=false>
                 <p>"An agent wrote this after reading something private. You will see it once, and a receipt records that you looked."</p>
-                {reason_field("reveal", "Say why you need to read it.", "")}
+                {field}
             </Dialog>
         }
     });
