@@ -80,7 +80,7 @@ impl Describe for IdempotencyKey {
     fn describe(operation: &mut Operation) {
         operation.header(
             "Idempotency-Key",
-            "For 24 hours, the same key and body give the same plan. Another body gives 422.",
+            "For 24 hours by default, the same key and body give the same plan. Another body gives 422.",
         );
     }
 }

@@ -35,7 +35,7 @@ pub struct ProposeOptions {
     /// Follow the plan until it ends. --timeout implies it
     #[arg(long)]
     wait: bool,
-    /// An Idempotency-Key: for 24 hours it gives the same plan, even one that has finished
+    /// An Idempotency-Key: for 24 hours by default, it gives the same plan, even one that has finished
     #[arg(long)]
     key: Option<String>,
     #[command(flatten)]
