@@ -168,31 +168,62 @@ async fn echo_error_stops_at_once_and_is_not_repeated() {
     }
 }
 
-/// The database refuses each receipt of this event until a third of a second after the receipt before it.
-async fn refuse_for_a_while(world: &World, event: &str) {
-    let is_early = format!("NEW.event = '{event}' AND NEW.at < (SELECT MAX(at) + 300 FROM receipts)");
-    let trigger = match world.database {
-        None => format!(
-            "CREATE TRIGGER no BEFORE INSERT ON receipts WHEN {is_early} BEGIN SELECT RAISE(ABORT, 'no'); END"
+/// Has the database refuse every receipt of this event. Returns the statement that ends that, which waits for any
+/// transaction that is under way.
+async fn refuse_receipts(world: &World, event: &str) -> &'static str {
+    let (refuse, relent) = match world.database {
+        None => (
+            format!(
+                "CREATE TRIGGER refuse BEFORE INSERT ON receipts WHEN NEW.event = '{event}'
+                BEGIN SELECT RAISE(ABORT, 'no'); END"
+            ),
+            "DROP TRIGGER refuse",
         ),
-        Some(_) => format!(
-            "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
-            BEGIN IF {is_early} THEN RAISE 'no'; END IF; RETURN NEW; END $$;
-            CREATE TRIGGER refuse BEFORE INSERT ON receipts FOR EACH ROW EXECUTE FUNCTION refuse()"
+        Some(_) => (
+            format!("ALTER TABLE receipts ADD CONSTRAINT refuse CHECK (event <> '{event}') NOT VALID"),
+            "SELECT id FROM workspaces FOR UPDATE; ALTER TABLE receipts DROP CONSTRAINT refuse",
         ),
     };
-    sqlx::raw_sql(sqlx::AssertSqlSafe(trigger)).execute(&mut world.open_database().await).await.unwrap();
+    sqlx::raw_sql(sqlx::AssertSqlSafe(refuse)).execute(&mut world.open_database().await).await.unwrap();
+    relent
 }
 
 #[tokio::test]
 async fn a_commit_that_fails_behind_the_runners_back_loses_and_repeats_nothing() {
-    for event in ["outcome", "checked"] {
+    let again = deal().with("/id", "again").with("/after", json!(["update"]));
+    let with_a_read = plan([discount(8), again, mail(BUYER, "8% off")]);
+    // The deal is read before the update, and back. The third read follows the commit of `checked`.
+    for (proposal, event, reads_before, status) in [
+        (renewal(), "outcome", 1, "running"),
+        (renewal(), "checked", 2, "checking"),
+        (with_a_read, "checked", 2, "checking"),
+    ] {
         let world = World::new().await;
-        refuse_for_a_while(&world, event).await;
-        let receipts = world.agent.receipts(&world.completed(renewal()).await).await;
+        let (plan, relent) = (world.agent.propose(proposal).await, refuse_receipts(&world, event).await);
+        let hold = json!({"operation": "get_opportunity", "fault": "hold", "skip": reads_before});
+        world.crm.post("/faults", hold).await.ok();
+        world.owner.approve(&plan).await;
+        world.held().await;
+        sqlx::raw_sql(relent).execute(&mut world.open_database().await).await.unwrap();
+        assert_eq!(status_of(&world.agent.look(&plan, "").await.ok(), "update"), status);
+        world.release().await;
+
+        let receipts = world.agent.receipts(&world.agent.reaches(&plan, "completed").await).await;
         for (step, _) in EFFECTS {
-            assert_eq!(trail(&receipts, step), SENT_AND_VERIFIED, "{event} of {step}");
+            assert_eq!(trail(&receipts, step), SENT_AND_VERIFIED, "{event}, {step}");
         }
         assert_eq!(world.writes().await.len(), 2, "{event}");
     }
+}
+
+#[tokio::test]
+async fn an_approval_that_cannot_be_committed_approves_nothing() {
+    let world = World::new().await;
+    let (plan, relent) = (world.agent.propose(renewal()).await, refuse_receipts(&world, "approved").await);
+    world.owner.decide(&plan, "approve").await.refused(500, "internal");
+    sqlx::raw_sql(relent).execute(&mut world.open_database().await).await.unwrap();
+    world.agent.reaches(&world.owner.approve(&plan).await, "completed").await;
+    let events = json!(world.agent.receipts(&plan).await).each("", "event");
+    assert_eq!(events[2..6], ["approved", "intent", "outcome", "checked"]);
+    assert_eq!(world.writes().await.len(), 2);
 }

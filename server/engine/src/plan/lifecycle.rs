@@ -204,7 +204,7 @@ impl Plan {
                 About { step: Some(step), ..About::default() },
             );
         }
-        if !has_work && self.progress.waits.is_empty() {
+        if !has_work && self.progress.waits.is_empty() && self.progress.flight.is_none() {
             self.complete(ledger);
         }
     }

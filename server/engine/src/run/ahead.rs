@@ -1,5 +1,6 @@
 //! Going on while a commit is under way. Until its next intent a run only reads from the target, so it need not
 //! wait for the disk, and a transaction that follows quickly shares the commit. An intent is always waited for.
+//! The commit may yet fail, so each move checks under the lock that it is still the next.
 
 use super::{Run, flight::Answer};
 use crate::{

@@ -6,7 +6,7 @@ use contract::{
     manifest::{Node, Sealed},
     receipt::{About, Actor, Event, Outcome},
     stop::{Cause, Stop},
-    vocabulary::{PlanState, StepStatus},
+    vocabulary::StepStatus,
 };
 
 use super::{NO_TRY_LEFT, Next, Present, Run, back_off, observe::pinned_operation};
@@ -30,9 +30,14 @@ impl Miss {
 }
 
 impl Run {
+    /// Under the lock, the plan may have ended or moved on, or be back where it was before a commit that failed.
+    fn is_next(&self, node: &Node) -> bool {
+        self.plan.progress.flight.is_none() && self.plan.next_for_server().as_ref() == Some(&node.id)
+    }
+
     pub(super) async fn read_in_turn(&mut self, sealed: &Sealed, node: &Node) -> Result<Next> {
         let mut ledger = self.open().await?;
-        if self.plan.state != PlanState::Running {
+        if !self.is_next(node) {
             return Ok(Next::Pause);
         }
         let present = Present::read(&mut ledger, &self.plan, &[]).await?;
@@ -67,7 +72,7 @@ impl Run {
         }
 
         let mut ledger = self.open().await?;
-        if self.plan.state != PlanState::Running || self.plan.status(&node.id) != Some(StepStatus::Pending) {
+        if !self.is_next(node) {
             return Ok(Next::Pause);
         }
         let about =
