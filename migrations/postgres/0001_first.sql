@@ -452,3 +452,14 @@ CREATE FUNCTION refuse_receipt_change() RETURNS trigger LANGUAGE plpgsql AS
 $$ BEGIN RAISE EXCEPTION 'receipts are append-only'; END $$;
 CREATE TRIGGER receipts_are_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON receipts
 FOR EACH STATEMENT EXECUTE FUNCTION refuse_receipt_change();
+
+-- The planner's statistics would keep samples of these after an erasure.
+ALTER TABLE vault_keys ALTER secret SET STATISTICS 0;
+ALTER TABLE plan_titles ALTER summary SET STATISTICS 0, ALTER searchable SET STATISTICS 0;
+ALTER TABLE plan_terms ALTER term SET STATISTICS 0;
+ALTER TABLE mentions ALTER address SET STATISTICS 0;
+ALTER TABLE holds ALTER address SET STATISTICS 0, ALTER address_text SET STATISTICS 0, ALTER reason SET STATISTICS 0;
+ALTER TABLE findings ALTER body SET STATISTICS 0, ALTER fingerprint SET STATISTICS 0;
+ALTER TABLE disclosures ALTER headings SET STATISTICS 0, ALTER facts SET STATISTICS 0;
+ALTER TABLE disclosure_domains ALTER facet SET STATISTICS 0;
+ALTER TABLE disclosure_recipients ALTER address SET STATISTICS 0;

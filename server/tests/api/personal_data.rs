@@ -172,3 +172,27 @@ async fn only_compliance_staff_export_or_handle_personal_data() {
     let refused = world.person("compliance").await.post("personal-data/erase", about("Bea")).await;
     assert_eq!(refused.refused(422, "invalid_value")["pointer"], "/address");
 }
+
+#[tokio::test]
+async fn an_erasure_outlasts_a_transaction_that_could_still_see_the_values() {
+    let world = World::new().await;
+    world.completed(plan([mail(BUYER, TO_BEA)])).await;
+    let (remains, officer) = (Remains::of(&world).await, world.person("compliance").await);
+    let (mut reader, mut watcher) = (world.open_database().await, world.open_database().await);
+    let (begin, file_of_keys) = match world.database {
+        Some(_) => (
+            "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 FROM people",
+            "SELECT pg_relation_filenode('vault_keys')::bigint",
+        ),
+        None => ("BEGIN; SELECT 1 FROM people", "SELECT schema_version FROM pragma_schema_version"),
+    };
+    let mut look = async || sqlx::query_scalar::<_, i64>(file_of_keys).fetch_one(&mut watcher).await.unwrap();
+    let before = look().await;
+    sqlx::raw_sql(begin).execute(&mut reader).await.unwrap();
+    let end_after_a_rewrite = async {
+        eventually(async || look().await != before).await;
+        sqlx::raw_sql("COMMIT").execute(&mut reader).await.unwrap();
+    };
+    tokio::join!(officer.post("personal-data/erase", about(BUYER)), end_after_a_rewrite).0.ok();
+    assert_eq!(remains.traces(&world, &[BUYER, TO_BEA]).await, NOTHING);
+}

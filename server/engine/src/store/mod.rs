@@ -36,6 +36,7 @@ pub mod presence;
 pub mod receipt_search;
 pub mod receipts;
 pub mod restores;
+mod scrub;
 pub mod sessions;
 mod sql;
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! What somebody with the database's files could still read.
 
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
-use sqlx::AssertSqlSafe;
 
 use super::World;
 
@@ -10,6 +9,9 @@ pub struct Remains(Vec<(Vec<u8>, Vec<u8>)>);
 
 impl Remains {
     pub async fn of(world: &World) -> Self {
+        if world.database.is_some() {
+            sqlx::raw_sql("ANALYZE").execute(&mut world.open_database().await).await.unwrap();
+        }
         let select = "SELECT k.secret, v.slot, v.value FROM vault v JOIN vault_keys k ON k.holder = v.holder";
         let rows = sqlx::query_as(select).fetch_all(&mut world.open_database().await).await.unwrap();
         let decrypt = |(secret, slot, mut stored): (Vec<u8>, String, Vec<u8>)| {
@@ -35,7 +37,7 @@ impl Remains {
     }
 }
 
-/// On SQLite its files, and on PostgreSQL each row as text.
+/// The database's files. Of PostgreSQL's, those of the tables and indexes, and the planner's samples.
 async fn everything(world: &World) -> Vec<u8> {
     if world.database.is_none() {
         // Another process reads them, since closing a file here would drop this process's SQLite locks on it.
@@ -43,11 +45,11 @@ async fn everything(world: &World) -> Vec<u8> {
         let files = cat.current_dir(world.folder.path()).args(["countersign.db", "countersign.db-wal"]);
         return files.output().unwrap().stdout;
     }
-    let (mut db, mut rows) = (world.open_database().await, Vec::<String>::new());
-    let tables = "SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = 'public'";
-    for table in sqlx::query_scalar::<_, String>(tables).fetch_all(&mut db).await.unwrap() {
-        let select = AssertSqlSafe(format!("SELECT CAST(t AS TEXT) FROM {table} t"));
-        rows.extend(sqlx::query_scalar::<_, String>(select).fetch_all(&mut db).await.unwrap());
-    }
-    rows.concat().into_bytes()
+    let mut db = world.open_database().await;
+    sqlx::raw_sql("CHECKPOINT").execute(&mut db).await.unwrap();
+    let parts = "SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class
+        WHERE relnamespace IN ('public'::regnamespace, 'pg_toast'::regnamespace) AND oid >= 16384
+        UNION ALL SELECT convert_to(concat(most_common_vals, histogram_bounds), 'UTF8') FROM pg_stats
+        WHERE schemaname = 'public'";
+    sqlx::query_scalar::<_, Vec<u8>>(parts).fetch_all(&mut db).await.unwrap().concat()
 }
