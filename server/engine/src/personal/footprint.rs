@@ -32,6 +32,15 @@ fn records_of(node: &Node) -> impl Iterator<Item = String> {
     accessed.chain(touched).map(|(kind, id)| format!("{kind}/{id}"))
 }
 
+/// Not as part of a longer word. Scripts without capitals may have no spaces either, so there it counts anywhere.
+fn stands_in(name: &str, text: &str) -> bool {
+    let (name, text) = (name.trim().to_lowercase(), text.to_lowercase());
+    text.match_indices(&name).any(|(at, _)| {
+        let (before, after) = (text.split_at(at).0, text.split_at(at + name.len()).1);
+        !before.ends_with(char::is_lowercase) && !after.starts_with(char::is_lowercase)
+    })
+}
+
 impl<'a> Footprint<'a> {
     pub fn of(address: &'a Address, plan: &'a Plan, values: &'a Vault) -> Self {
         let labels = Names::kept_in(values);
@@ -50,10 +59,7 @@ impl<'a> Footprint<'a> {
     }
 
     fn is_in(&self, value: &Value) -> bool {
-        let has_name = |text: &str| {
-            let text = text.to_lowercase();
-            self.names.iter().any(|name| text.contains(&name.to_lowercase()))
-        };
+        let has_name = |text: &str| self.names.iter().any(|name| stands_in(name, text));
         Address::in_value(value).contains(self.address) || json::strings(value).into_iter().any(has_name)
     }
 
@@ -123,5 +129,22 @@ impl<'a> Footprint<'a> {
         let shown = entries.filter(|entry| entry.sensitivity == Sensitivity::Identity);
         let addresses = shown.flat_map(|entry| json::strings(&entry.value));
         addresses.filter(|address| Address::in_text(address).all(|found| found != *self.address)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_name_is_not_found_inside_another_word() {
+        for (name, text) in
+            [("Ann", "Ask ANN's team"), ("Ann", "annual: ann"), ("Al ", "(Al)"), ("王芳", "请问王芳好")]
+        {
+            assert!(super::stands_in(name, text), "{name} in {text}");
+        }
+        for (name, text) in
+            [("Ann", "the annual plan"), ("Al", "Renewal"), ("Ann", "Annäherung"), ("Иван", "диван")]
+        {
+            assert!(!super::stands_in(name, text), "{name} in {text}");
+        }
     }
 }

@@ -66,12 +66,14 @@ impl Engine {
             let work = async {
                 let workspaces = workspaces::all(&mut engine.store.read()).await?;
                 for workspace in workspaces {
-                    engine.erase_what_is_old(&workspace).await?;
+                    if let Err(error) = engine.erase_what_is_old(&workspace).await {
+                        tracing::error!(%workspace, %error, "could not erase the values that are past their retention period");
+                    }
                 }
                 Result::<()>::Ok(())
             };
             if let Some(Err(error)) = engine.runner.closing.run_until_cancelled(work).await {
-                tracing::error!(%error, "could not erase the values that are past their retention period");
+                tracing::error!(%error, "could not list the workspaces to apply their retention periods");
             }
         });
     }
