@@ -4,10 +4,6 @@ use futures_util::future::join_all;
 
 use crate::support::*;
 
-async fn grant(world: &World, terms: Value) {
-    world.person("admin").await.put("agents/renewals-agent/grant", terms).await.ok();
-}
-
 #[tokio::test]
 async fn a_grant_limits_operations_records_and_fields() {
     let world = World::new().await;
@@ -20,7 +16,7 @@ async fn a_grant_limits_operations_records_and_fields() {
         "crm.get_workflow",
         "crm.list_actions",
     ];
-    grant(&world, json!({"operations": operations, "subjects": ["northwind"], "fields": fields})).await;
+    world.grant(json!({"operations": operations, "subjects": ["northwind"], "fields": fields})).await;
     for step in [
         note(),
         call("deal", "get_opportunity", json!({"id": "harbor-deal"})),
@@ -56,7 +52,7 @@ async fn a_grant_limits_operations_records_and_fields() {
 #[tokio::test]
 async fn a_daily_budget_holds_under_concurrent_plans() {
     let world = World::new().await;
-    grant(&world, json!({"operations": ["crm.*"], "per_day": {"effects": {"message": 3}}})).await;
+    world.grant(json!({"operations": ["crm.*"], "per_day": {"effects": {"message": 3}}})).await;
     let mut plans = Vec::new();
     for account in ["harbor", "juniper", "quarry", "lumen", "tidewater", "orchard", "meridian", "alder"] {
         plans.push(world.agent.propose(plan([mail(&format!("buyer@{account}.example"), "Hello")])).await);
@@ -70,11 +66,9 @@ async fn a_daily_budget_holds_under_concurrent_plans() {
 #[tokio::test]
 async fn amounts_are_budgeted_per_plan_and_per_day() {
     let world = World::new().await;
-    grant(
-        &world,
-        json!({"operations": ["crm.*"], "per_plan": {"amount": 1_000}, "per_day": {"amount": 1_500}}),
-    )
-    .await;
+    world
+        .grant(json!({"operations": ["crm.*"], "per_plan": {"amount": 1_000}, "per_day": {"amount": 1_500}}))
+        .await;
     let set = |deal: &str, amount: Value| {
         plan([call("update", "update_opportunity", json!({"id": deal, "amount": amount}))])
     };
@@ -115,7 +109,7 @@ async fn authority_runs_out_is_versioned_and_can_be_renewed() {
     admin.put("agents/renewals-agent/delegation", json!({"email": "owner@acme.example"})).await.ok();
     admin.delete("agents/renewals-agent/grant", json!({})).await.ok();
     world.agent.post("plans", renewal()).await.refused(403, "forbidden");
-    grant(&world, json!({"operations": ["crm.*"]})).await;
+    world.grant(json!({"operations": ["crm.*"]})).await;
     world.agent.reaches(&world.approved(renewal()).await, "completed").await;
     let last = admin.get("receipts?newest_first=true&limit=1").await.ok();
     assert_eq!(
@@ -124,7 +118,7 @@ async fn authority_runs_out_is_versioned_and_can_be_renewed() {
     );
 }
 
-fn discount(id: &str, percent: Value) -> Value {
+fn discount_as(id: &str, percent: Value) -> Value {
     call(id, "update_opportunity", json!({"id": "renewal", "discount_percent": percent}))
 }
 
@@ -133,24 +127,44 @@ async fn a_discount_counts_as_what_it_is_worth() {
     let world = World::new().await;
     let budgets =
         json!({"operations": ["crm.*"], "per_plan": {"amount": 12_000}, "per_day": {"amount": 20_000}});
-    grant(&world, budgets).await;
+    world.grant(budgets).await;
     // The deal is worth 120,000.
     for percent in [json!(10.01), json!({"$within": {"minimum": 0, "maximum": 11}})] {
-        let proposal = plan([discount("update", percent)]).with("/driver", "agent");
+        let proposal = plan([discount_as("update", percent)]).with("/driver", "agent");
         world.agent.post("plans", proposal).await.refused(422, "over_budget");
     }
-    let first = world.approved(plan([discount("update", json!(10))])).await;
+    let first = world.approved(plan([discount_as("update", json!(10))])).await;
     assert_eq!(world.agent.look(&first, "/manifest").await.ok()["budget"]["amount"], 12_000);
     world.agent.reaches(&first, "completed").await;
     world
         .agent
-        .stops(&world.approved(plan([discount("update", json!(7))])).await, "effect_budget_exhausted")
+        .stops(&world.approved(plan([discount_as("update", json!(7))])).await, "effect_budget_exhausted")
         .await;
 
     world.change("renewal", json!({"amount": 100})).await;
     let raise = call("raise", "update_opportunity", json!({"id": "renewal", "amount": 4_000}));
-    let raised = world.agent.propose(plan([raise, discount("update", json!(50))])).await;
-    assert_eq!(world.agent.look(&raised, "/manifest").await.ok()["budget"]["amount"], 6_000);
+    let half = discount_as("update", json!(50));
+    for steps in [[raise.clone(), half.clone()], [half, raise]] {
+        let raised = world.agent.propose(plan(steps)).await;
+        assert_eq!(world.agent.look(&raised, "/manifest").await.ok()["budget"]["amount"], 6_000);
+    }
+    world.change("renewal", json!({"amount": 120_000})).await;
+    let exact = world.agent.propose(plan([discount_as("update", json!(8.3))])).await;
+    assert_eq!(world.agent.look(&exact, "/manifest").await.ok()["budget"]["amount"], 9_960);
+}
+
+#[tokio::test]
+async fn a_message_may_promise_only_a_discount_that_has_been_counted() {
+    let world = World::new().await;
+    world.grant(json!({"operations": ["crm.*"], "per_day": {"amount": 50_000}})).await;
+    for steps in [[offer(), discount(8)], [discount(8), offer().with("/independent", true)]] {
+        world.agent.post("plans", plan(steps)).await.refused(422, "over_budget");
+    }
+    let first = world.approved(plan([discount(8), json!({"id": "pause", "wait": "1h"}), offer()])).await;
+    world.agent.reaches(&first, "waiting").await;
+    world.owner.act(&first, "stop", json!({"reason": "Not yet"})).await.ok();
+    let rest = world.owner.act(&first, "rest", json!({})).await.ok();
+    assert_eq!(rest["state"], "awaiting_approval");
 }
 
 #[tokio::test]
@@ -164,21 +178,21 @@ async fn a_percentage_of_an_unknown_amount_does_not_pass_a_budget() {
     assert_eq!(refused_at(plan([offer()]).with("/budget", json!({"amount": 50_000}))).await, slot);
 
     let budgeted = json!({"operations": ["crm.*"], "per_day": {"amount": 50_000}});
-    grant(&world, budgeted.clone()).await;
+    world.grant(budgeted.clone()).await;
     assert_eq!(refused_at(plan([offer()])).await, slot);
-    assert_eq!(refused_at(plan([offer(), discount("update", json!(7))])).await, slot);
-    let elsewhere = discount("update", json!(8)).with("/input/id", "harbor-deal");
-    assert_eq!(refused_at(plan([offer(), elsewhere])).await, slot);
-    let announced = world.agent.propose(plan([discount("update", json!(8)), offer()])).await;
+    assert_eq!(refused_at(plan([discount(7), offer()])).await, slot.replace('0', "1"));
+    let elsewhere = discount_as("update", json!(8)).with("/input/id", "harbor-deal");
+    assert_eq!(refused_at(plan([elsewhere, offer()])).await, slot.replace('0', "1"));
+    let announced = world.agent.propose(plan([discount_as("update", json!(8)), offer()])).await;
     assert_eq!(world.agent.look(&announced, "/manifest").await.ok()["budget"]["amount"], 9_600);
 
     // The manifest would tell the agent an amount that its grant keeps from it.
-    grant(&world, budgeted.clone().with("/fields", json!({"crm.get_opportunity": ["id"]}))).await;
-    assert_eq!(refused_at(plan([discount("update", json!(8))])).await, field);
-    grant(&world, budgeted).await;
+    world.grant(budgeted.clone().with("/fields", json!({"crm.get_opportunity": ["id"]}))).await;
+    assert_eq!(refused_at(plan([discount_as("update", json!(8))])).await, field);
+    world.grant(budgeted).await;
     world.change("renewal", json!({"amount": null})).await;
-    assert_eq!(refused_at(plan([discount("update", json!(8))])).await, field);
-    world.agent.propose(plan([discount("update", json!(0))])).await;
+    assert_eq!(refused_at(plan([discount_as("update", json!(8))])).await, field);
+    world.agent.propose(plan([discount_as("update", json!(0))])).await;
 }
 
 #[tokio::test]

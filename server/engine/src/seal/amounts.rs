@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use contract::{
-    budget::Budget,
-    ids::{RecordId, StepId},
+    ids::{RecordId, StepId, WorkspaceId},
     json,
+    manifest::{Sequel, Term},
     problem::{Code, Problem},
-    proposal::Step,
-    vocabulary::EffectClass,
+    proposal::{Proposal, Step},
+    vocabulary::{EffectClass, SequelKind},
 };
 use serde_json::Value;
 
@@ -16,7 +16,11 @@ use super::{
     DryRun,
     resolve::{Call, Resolved},
 };
-use crate::catalog::{Field, FieldRole, template};
+use crate::{
+    Engine, Result,
+    catalog::{Field, FieldRole, template},
+    store::Db,
+};
 
 /// The largest integer that the manifest can hold exactly. It fits in no budget.
 pub const UNREADABLE_AMOUNT: u64 = (1 << 53) - 1;
@@ -34,7 +38,7 @@ pub fn total(amounts: impl Iterator<Item = u64>) -> Option<u64> {
     amounts.reduce(|sum, amount| (sum + amount).min(UNREADABLE_AMOUNT))
 }
 
-/// The largest value that the plan has so far written to each field, by the record's kind and id.
+/// The largest value that the plan writes to each field, by the record's kind and id.
 type Raised<'a> = HashMap<(&'a str, &'a RecordId, &'a str), f64>;
 
 struct Percentage<'a> {
@@ -45,31 +49,81 @@ struct Percentage<'a> {
     worth: Option<u64>,
 }
 
-/// `stated` is the plan's own budget. Under any limit on amounts, a percentage whose worth is unknown is refused.
-pub fn of_effects(found: &DryRun, stated: &Budget) -> Result<HashMap<StepId, u64>, Problem> {
+/// A percentage that is set on the records of some accounts, and counted there.
+pub struct Counted {
+    name: String,
+    percent: f64,
+    subjects: Vec<RecordId>,
+}
+
+impl Engine {
+    /// For the rest of a plan: what the steps that are done have counted.
+    pub(super) async fn counted_earlier(
+        &self,
+        db: &mut Db,
+        workspace: &WorkspaceId,
+        mut sequel: Option<Sequel>,
+    ) -> Result<Vec<Counted>> {
+        let mut counted = Vec::new();
+        while let Some(Sequel { of, kind: SequelKind::Rest, .. }) = sequel {
+            let earlier = self.load_plan(db, workspace, &of).await?;
+            let done = earlier
+                .steps()
+                .filter(|(node, status)| status.has_succeeded() && node.budget.amount.is_some());
+            for (node, effect) in done.filter_map(|(node, _)| Some((node, node.effect()?))) {
+                counted.extend(node.input.iter().filter_map(|(name, term)| {
+                    let Term::Value(value) = term else { return None };
+                    Some(Counted {
+                        name: name.clone(),
+                        percent: size(value)?,
+                        subjects: effect.subjects.clone(),
+                    })
+                }));
+            }
+            sequel = earlier.sealed()?.sequel.clone();
+        }
+        Ok(counted)
+    }
+}
+
+/// Under any limit on amounts, a percentage whose worth is unknown is refused.
+pub fn of_effects(found: &DryRun, proposal: &Proposal) -> Result<HashMap<StepId, u64>, Problem> {
     let (mut amounts, mut percentages, mut raised) = (HashMap::new(), Vec::new(), Raised::new());
-    for (step, resolved) in &found.steps {
-        let Resolved::Effect(call) = resolved else { continue };
-        note_written(call, &mut raised);
+    let effects = found.steps.iter().filter_map(|(step, resolved)| match resolved {
+        Resolved::Effect(call) => Some((*step, call)),
+        _ => None,
+    });
+    effects.clone().for_each(|(_, call)| note_written(call, &mut raised));
+    for (step, call) in effects {
         let mut parts = Vec::from_iter(call.arguments.amount());
         for (name, field, percent) in
             call.arguments.figures().filter(|(_, field, _)| is_promised(call, field))
         {
             let worth = percent.zip(base(found, call, field, &raised));
-            let worth = worth.map(|(percent, base)| whole_units(percent * base / 100.0));
+            // To a millionth first, since 8.3% of 120,000 comes to a hair over 9,960 in binary.
+            let worth = worth.map(|(percent, base)| whole_units((percent * base * 1e4).round() / 1e6));
             parts.extend(worth);
             percentages.push(Percentage { step, call, name, percent, worth });
         }
         amounts.extend(total(parts.into_iter()).map(|amount| (step.id.clone(), amount)));
     }
     let grant = &found.authority.grant.terms;
-    if [&grant.per_plan, &grant.per_day, stated].iter().all(|limit| limit.amount.is_none()) {
+    if [&grant.per_plan, &grant.per_day, &proposal.budget].iter().all(|limit| limit.amount.is_none()) {
         return Ok(amounts);
     }
+    let places: HashMap<&StepId, usize> = proposal.steps.iter().map(|step| &step.id).zip(0..).collect();
+    let waits_for = |step: &Step, other: &StepId| {
+        step.after.contains(other) || (!step.independent && places.get(other) < places.get(&step.id))
+    };
+    let counted: Vec<(&StepId, Counted)> =
+        percentages.iter().filter_map(|one| Some((&one.step.id, one.counted(found)?))).collect();
+    // The gate checks a day's budget step by step, so the step that counts must come first.
     let is_counted = |one: &Percentage| {
+        let before =
+            counted.iter().filter(|(other, _)| waits_for(one.step, other)).map(|(_, counted)| counted);
         one.worth.is_some()
             || one.percent == Some(0.0)
-            || percentages.iter().any(|other| one.announces(other, found))
+            || before.chain(&found.counted_earlier).any(|counted| one.announces(counted, found))
     };
     percentages.iter().find(|one| !is_counted(one)).map_or(Ok(amounts), |one| Err(one.refusal()))
 }
@@ -107,14 +161,17 @@ fn base(found: &DryRun, call: &Call, field: &Field, raised: &Raised) -> Option<f
 }
 
 impl Percentage<'_> {
-    /// Whether it only tells an account of a percentage that the plan sets, and counts, on that account's record.
-    fn announces(&self, other: &Self, found: &DryRun) -> bool {
-        let (own, others) = (found.parties.of(&self.step.id), found.parties.of(&other.step.id));
+    fn counted(&self, found: &DryRun) -> Option<Counted> {
+        let subjects = found.parties.of(&self.step.id).to_vec();
+        self.worth.and(self.percent).map(|percent| Counted { name: self.name.clone(), percent, subjects })
+    }
+
+    /// Whether it only tells accounts of a percentage that their records have.
+    fn announces(&self, counted: &Counted, found: &DryRun) -> bool {
         self.call.arguments.operation.entry.kind.leaves()
-            && self.name == other.name
-            && other.worth.is_some()
-            && self.percent.zip(other.percent).is_some_and(|(told, set)| told <= set)
-            && own.iter().all(|subject| others.contains(subject))
+            && *self.name == counted.name
+            && self.percent.is_some_and(|told| told <= counted.percent)
+            && found.parties.of(&self.step.id).iter().all(|subject| counted.subjects.contains(subject))
     }
 
     fn refusal(&self) -> Problem {
@@ -122,7 +179,7 @@ impl Percentage<'_> {
         let detail =
             format!("Amounts are budgeted, and the amount that `{name}` is a percentage of is not known.");
         let fix = match arguments.operation.entry.kind.leaves() {
-            true => format!("Set the same `{name}` on the account's record in this plan, so that it is counted there."),
+            true => format!("Set the same `{name}` on the account's record earlier in this plan, so that it is counted there."),
             false => "The catalog must name that amount with `of`, the record must hold it, and the agent must be allowed to read it.".to_owned(),
         };
         let holder = match arguments.operation.entry.input.contains_key(name) {

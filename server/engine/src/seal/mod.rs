@@ -134,6 +134,7 @@ pub struct DryRun<'a> {
     parties: Parties,
     owners: BTreeMap<RecordId, PersonId>,
     exposed: Exposed,
+    counted_earlier: Vec<amounts::Counted>,
 }
 
 impl DryRun<'_> {
@@ -185,6 +186,7 @@ impl Engine {
             parties,
             owners,
             exposed,
+            counted_earlier: self.counted_earlier(&mut db, workspace, request.sequel.clone()).await?,
         };
         let sealing = assemble(&request, found, edges)?;
         require_reviewers(&mut db, &sealing).await?;
