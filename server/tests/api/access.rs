@@ -136,7 +136,8 @@ async fn no_file_holds_a_token_a_password_or_a_cookie() {
     while let Some(path) = paths.pop() {
         match std::fs::read_dir(&path) {
             Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => stored.extend(std::fs::read(path).unwrap()),
+            // Closing a file here would drop this process's SQLite locks on it.
+            Err(_) => stored.extend(std::process::Command::new("cat").arg(path).output().unwrap().stdout),
         }
     }
     let stored = String::from_utf8_lossy(&stored);

@@ -130,9 +130,10 @@ async fn a_rehearsal_names_the_plans_that_the_gate_then_stops() {
             [world.agent.propose(plan([offer()])).await, world.agent.propose(task_for_a_stranger()).await];
         manager.approve(&plans[1]).await;
         let wanted = make(plans[0].text("/agent"), &world.demo.access.people["manager"].email, &stricter);
-        let before = last_event(&admin).await;
+        let newest = async || admin.get("receipts?newest_first=true&limit=1").await.ok()["items"].clone();
+        let before = newest().await;
         let impact = admin.post("changes/rehearsal", wanted.clone()).await.ok();
-        assert_eq!(last_event(&admin).await, before);
+        assert_eq!(newest().await, before);
         assert!(!impact.to_string().contains("orthwind"));
         change(&admin, wanted.clone()).await;
         for (plan, is_lost) in plans.iter().zip(is_lost) {

@@ -2,14 +2,10 @@
 
 use std::{fs, path::Path};
 
-use crate::{
-    support::{process::*, *},
-    unknown_outcomes::BLIND,
-};
+use crate::support::{process::*, *};
 
 fn command(folder: &Path, database: &Option<String>, words: &str) -> (i32, String) {
-    let database: String = database.iter().map(|url| format!(" --database {url}")).collect();
-    run(folder, &format!("{words} --data .{database}"))
+    run(folder, &format!("{words} --data .{}", database_option(database)))
 }
 
 #[track_caller]

@@ -2,14 +2,6 @@
 
 use crate::support::*;
 
-fn deal() -> Value {
-    call("deal", "get_opportunity", json!({"id": "renewal"}))
-}
-
-fn discount(percent: u32) -> Value {
-    call("update", "update_opportunity", json!({"id": "renewal", "discount_percent": percent}))
-}
-
 #[tokio::test]
 async fn a_join_rule_that_leads_nowhere_excuses_nothing() {
     let world = World::new().await;

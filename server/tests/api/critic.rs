@@ -1,6 +1,6 @@
 //! An agent as the critic: what it is handed, and what its answer counts for.
 
-use crate::{mcp::Mcp, support::*};
+use crate::support::{mcp::Mcp, *};
 
 const MARKER: &str = "zeppelin-marker";
 

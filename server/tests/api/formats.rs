@@ -3,7 +3,7 @@
 use std::{fs, io, path::Path};
 
 use crate::support::{
-    process::{Running, countersign, run},
+    process::{Running, countersign, database_option, run},
     *,
 };
 
@@ -22,7 +22,7 @@ async fn opens_whole(stored: &Path) {
     let (folder, database) = (tempfile::tempdir().unwrap(), new_database().await);
     let mut packed = flate2::read::GzDecoder::new(fs::File::open(stored.join("database.backup.gz")).unwrap());
     io::copy(&mut packed, &mut fs::File::create(folder.path().join("backup")).unwrap()).unwrap();
-    let place: String = database.iter().map(|url| format!(" --database {url}")).collect();
+    let place = database_option(&database);
     let administer = |words: &str| {
         let (status, printed) = run(folder.path(), &format!("{words}{place}"));
         assert_eq!(status, 0, "{printed}");

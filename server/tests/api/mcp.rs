@@ -3,71 +3,9 @@
 use futures_util::future::join_all;
 use reqwest::Method;
 
-use crate::support::*;
+use crate::support::{mcp::*, *};
 
 const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
-
-#[derive(Clone)]
-pub struct Mcp(Client);
-
-fn message(method: &str, params: Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
-}
-
-impl Mcp {
-    pub fn of(client: &Client) -> Self {
-        let client = client.with_header("accept", "application/json, text/event-stream");
-        Self(client.with_header("content-type", "application/json"))
-    }
-
-    pub async fn send(&self, method: &str, params: Value) -> Reply {
-        self.0.post("/mcp", message(method, params)).await
-    }
-
-    pub async fn tools(&self) -> Value {
-        let listed = self.send("tools/list", json!({})).await.ok();
-        listed.list("/result/tools").iter().map(|tool| (tool.text("/name"), tool.clone())).collect()
-    }
-
-    async fn result(&self, params: Value, is_error: bool) -> Value {
-        let reply = self.send("tools/call", params).await.ok();
-        assert_eq!(reply["result"]["isError"], is_error, "{reply}");
-        let answer: Value = serde_json::from_str(reply.text("/result/content/0/text")).unwrap();
-        assert_eq!(answer, reply["result"]["structuredContent"]);
-        answer
-    }
-
-    pub async fn call(&self, name: &str, arguments: Value) -> Value {
-        self.result(json!({"name": name, "arguments": arguments}), false).await
-    }
-
-    pub async fn refused(&self, name: &str, arguments: Value, code: &str) -> Value {
-        let problem = self.result(json!({"name": name, "arguments": arguments}), true).await;
-        assert_eq!(problem["code"], code, "{problem}");
-        problem
-    }
-
-    /// Calls the tool for one of a proposal's steps, and gives the id that it got.
-    async fn step(&self, step: Value) -> Value {
-        self.call(&step.text("/call").replace('.', "__"), step["input"].clone()).await["step"].clone()
-    }
-
-    async fn submit(&self, effects: &[&Value], reads: &[&Value]) -> Value {
-        self.call("submit_plan", selection(effects, reads)).await
-    }
-}
-
-fn selection(effects: &[&Value], reads: &[&Value]) -> Value {
-    json!({"purpose": "Offer a renewal discount", "effects": effects, "reads": reads})
-}
-
-fn deal() -> Value {
-    call("deal", "get_opportunity", json!({"id": "renewal"}))
-}
-
-fn discount(percent: u32) -> Value {
-    call("update", "update_opportunity", json!({"id": "renewal", "discount_percent": percent}))
-}
 
 fn own_steps(plan: &Value) -> Vec<Value> {
     plan.each("/steps", "id").into_iter().filter(|id| !id.text("").starts_with('_')).collect()
@@ -79,12 +17,6 @@ async fn staged_in_database(world: &World) -> i64 {
         .fetch_one(&mut db)
         .await
         .unwrap()
-}
-
-async fn grant(world: &World, grant: Value) {
-    let admin = world.person("admin").await;
-    let probe = world.agent.propose(json!({"purpose": "Learn the agent's name", "draft": true})).await;
-    admin.put(&format!("agents/{}/grant", probe.text("/agent")), grant).await.ok();
 }
 
 #[tokio::test]
@@ -294,7 +226,7 @@ async fn tools_are_typed_from_the_catalog_and_narrowed_by_the_grant() {
         "crm.update_opportunity": ["id", "stage"], "crm.get_opportunity": ["id", "name"], "crm.send_email": ["to"],
     });
     let operations = ["crm.update_opportunity", "crm.get_opportunity", "crm.send_email"];
-    grant(&world, json!({"operations": operations, "fields": fields})).await;
+    world.grant(json!({"operations": operations, "fields": fields})).await;
     let tools = mcp.tools().await;
     let names: Vec<_> = tools.as_object().unwrap().keys().filter(|name| name.starts_with("crm")).collect();
     assert_eq!(names, ["crm__get_opportunity", "crm__update_opportunity"]);

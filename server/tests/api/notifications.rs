@@ -1,6 +1,6 @@
 //! Batched notices, at a Slack stand-in and a signed webhook. Email is in end2end/connected.
 
-use crate::{support::*, unknown_outcomes::BLIND, webhooks::Receiver};
+use crate::support::*;
 
 const SECRET: &str = "whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX";
 

@@ -22,6 +22,7 @@ async fn every_call_has_a_name_of_its_own_an_answer_and_a_route() {
                 reply.refused(401, "unauthenticated");
             } else {
                 assert_ne!(reply.status, 405, "{path}");
+                assert!(world.demo.server.paths().iter().any(|known| known == path), "{path}");
             }
         }
     }

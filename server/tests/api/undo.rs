@@ -4,14 +4,10 @@ use futures_util::future::join_all;
 
 use crate::support::*;
 
-async fn finished(world: &World, proposal: Value) -> Value {
-    world.agent.reaches(&world.approved(proposal).await, "completed").await
-}
-
 #[tokio::test]
 async fn an_undo_is_a_plan_of_its_own_that_says_what_it_cannot_undo() {
     let world = World::new().await;
-    let done = finished(&world, renewal().with("/steps/-", task("task", "northwind"))).await;
+    let done = world.completed(renewal().with("/steps/-", task("task", "northwind"))).await;
     // What the agent has read since has no bearing on values that come from snapshots.
     world.agent.propose(plan([note()])).await;
     world.agent.act(&done, "undo", json!({})).await.refused(403, "forbidden");
@@ -44,7 +40,7 @@ async fn an_undo_is_a_plan_of_its_own_that_says_what_it_cannot_undo() {
 async fn an_undo_stops_if_the_record_has_changed_before_or_after_the_press() {
     for is_before_press in [true, false] {
         let world = World::new().await;
-        let done = finished(&world, renewal()).await;
+        let done = world.completed(renewal()).await;
         let change = async || world.change("renewal", json!({"discount_percent": 3})).await;
         if is_before_press {
             change().await;
@@ -67,7 +63,7 @@ async fn several_changes_to_one_field_are_undone_in_reverse() {
     let set = |id: &str, percent: u32| {
         call(id, "update_opportunity", json!({"id": "renewal", "discount_percent": percent}))
     };
-    let done = finished(&world, plan([set("first", 5), set("second", 9)])).await;
+    let done = world.completed(plan([set("first", 5), set("second", 9)])).await;
     let rejected = world.owner.act(&done, "undo", json!({})).await.ok();
     world.owner.decide(&rejected, "reject").await.ok();
     let undo = world.owner.act(&done, "undo", json!({})).await.ok();
@@ -81,16 +77,18 @@ async fn several_changes_to_one_field_are_undone_in_reverse() {
 async fn what_cannot_be_put_back_exactly_is_not_called_reversible() {
     let world = World::new().await;
     world.change("renewal", json!({"next_step": "Log in with password: hunter2-extra"})).await;
-    let done = finished(
-        &world,
-        plan([call("update", "update_opportunity", json!({"id": "renewal", "next_step": "Call them"}))]),
-    )
-    .await;
+    let done = world
+        .completed(plan([call(
+            "update",
+            "update_opportunity",
+            json!({"id": "renewal", "next_step": "Call them"}),
+        )]))
+        .await;
     assert_eq!(world.owner.look(&done, "/manifest").await.ok()["nodes"][1]["recovery"], "compensable");
     world.owner.act(&done, "undo", json!({})).await.refused(409, "wrong_state");
     world
         .owner
-        .act(&finished(&world, plan([mail(BUYER, "Hello")])).await, "undo", json!({}))
+        .act(&world.completed(plan([mail(BUYER, "Hello")])).await, "undo", json!({}))
         .await
         .refused(409, "wrong_state");
 }
@@ -186,7 +184,7 @@ async fn no_refresh_lets_an_undo_overwrite_a_colleague() {
         (plan([task("task", "northwind")]), json!({"status": "done"})),
     ] {
         let world = World::new().await;
-        let done = finished(&world, proposal).await;
+        let done = world.completed(proposal).await;
         world.change(world.actions().await[0].text("/records/0"), change).await;
         let writes = world.writes().await;
         let undo = refresh(&world, &world.owner.act(&done, "undo", json!({})).await.ok()).await.ok();

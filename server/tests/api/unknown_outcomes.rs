@@ -2,12 +2,7 @@
 
 use crate::support::*;
 
-const FIND_BY_KEY: (&str, &str) = ("find_by_key = { method = \"GET\", path = \"/requests/{key}\" }", "");
-const KEYS: (&str, &str) = ("idempotency_header = \"Idempotency-Key\"", "");
-const LOG: (&str, &str) =
-    ("[action_log]\nhttp = { method = \"GET\", path = \"/actions\" }\nactor = \"countersign\"", "");
 const IMPATIENT: (&str, &str) = ("kind = \"http\"", "kind = \"http\"\ntimeout = \"2s\"");
-pub const BLIND: [(&str, &str); 3] = [FIND_BY_KEY, KEYS, LOG];
 
 async fn intents(world: &World, plan: &Value) -> usize {
     world.agent.receipts(plan).await.iter().filter(|receipt| receipt["event"] == "intent").count()

@@ -1,70 +1,9 @@
 //! The signed webhook, at a receiver that the test starts.
 
-use axum::{
-    Router,
-    http::{HeaderMap, StatusCode},
-    routing::post,
-};
-use tokio::sync::{mpsc, oneshot};
-
 use crate::support::*;
 
 const OLD_SECRET: &str = "whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX";
 const NEW_SECRET: &str = "whsec_GBkaGxwdHh8gISIjJCUmJygpKissLS4v";
-
-pub struct Arrival {
-    headers: HeaderMap,
-    text: String,
-    body: Value,
-    answer: oneshot::Sender<StatusCode>,
-}
-
-impl Arrival {
-    pub fn answer(self, status: u16) -> Value {
-        self.answer.send(StatusCode::from_u16(status).unwrap()).unwrap();
-        self.body
-    }
-}
-
-pub struct Receiver {
-    pub url: String,
-    checkpoints: bool,
-    arrivals: mpsc::UnboundedReceiver<Arrival>,
-}
-
-impl Receiver {
-    pub async fn start() -> Self {
-        let (sender, arrivals) = mpsc::unbounded_channel();
-        let take = async move |headers: HeaderMap, text: String| {
-            let ((answer, answered), body) = (oneshot::channel(), serde_json::from_str(&text).unwrap());
-            _ = sender.send(Arrival { headers, text, body, answer });
-            answered.await.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
-        };
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}/hook", listener.local_addr().unwrap());
-        let route = post(move |headers, text| {
-            let take = take.clone();
-            async move { take(headers, text).await }
-        });
-        tokio::spawn(axum::serve(listener, Router::new().route("/hook", route)).into_future());
-        Self { url, checkpoints: false, arrivals }
-    }
-
-    pub async fn next(&mut self) -> Arrival {
-        tokio::time::timeout(PATIENCE, self.arrivals.recv()).await.unwrap().unwrap()
-    }
-
-    /// Moves the clock on until something comes: the server may not have recorded the last failure yet.
-    pub async fn next_while_passing(&mut self, world: &World, step: &str) -> Arrival {
-        let passing = async {
-            loop {
-                world.pass(step);
-                world.anybody.get("/readyz").await;
-            }
-        };
-        tokio::select! { arrival = self.next() => arrival, () = passing => unreachable!() }
-    }
-}
 
 async fn subscribe(world: &World, receivers: &[&Receiver]) {
     let entry = |(number, receiver): (usize, &&Receiver)| {
@@ -195,7 +134,7 @@ async fn operators_stop(world: &World, settings: &str, options: &str) -> (i32, S
     let folder = world.folder.path().to_owned();
     std::fs::create_dir_all(folder.join("workspaces/acme")).unwrap();
     std::fs::write(folder.join("workspaces/acme/settings.toml"), settings).unwrap();
-    let database = world.database.as_ref().map(|url| format!(" --database {url}")).unwrap_or_default();
+    let database = process::database_option(&world.database);
     let arguments = format!("stop --data . --workspace acme --reason Drill {options}{database}");
     tokio::task::spawn_blocking(move || process::run(&folder, &arguments)).await.unwrap()
 }
@@ -225,7 +164,11 @@ async fn the_operators_stop_holds_at_a_running_server_which_tells_the_webhook() 
 async fn the_operator_can_stop_one_agent_even_with_a_broken_file_of_settings() {
     let world = World::new().await;
     let plan = world.agent.propose(renewal()).await;
-    assert_eq!(operators_stop(&world, "", "--agent nobody").await.0, 1);
+    let (status, printed) = operators_stop(&world, "", "--agent nobody").await;
+    assert!(
+        status == 1 && printed.contains("`nobody`") && printed.contains(plan.text("/agent")),
+        "{printed}"
+    );
     let (status, printed) = operators_stop(&world, "?", &format!("--agent {}", plan.text("/agent"))).await;
     assert!(
         status == 0 && printed.contains("ended 1 plan") && printed.contains("settings.toml"),

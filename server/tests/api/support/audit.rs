@@ -2,7 +2,6 @@
 
 use std::process::Command;
 
-use sqlx::{AnyConnection, Connection};
 use tempfile::TempDir;
 
 use super::{Client, World};
@@ -52,15 +51,3 @@ impl Auditor {
 }
 
 pub const KEPT: &[&str] = &["--checkpoint", "kept"];
-
-impl World {
-    /// The database, behind the server's back.
-    pub async fn open_database(&self) -> AnyConnection {
-        let file = format!("sqlite://{}/countersign.db", self.folder.path().display());
-        AnyConnection::connect(self.database.as_ref().unwrap_or(&file)).await.unwrap()
-    }
-
-    pub async fn completed(&self, proposal: serde_json::Value) -> serde_json::Value {
-        self.agent.reaches(&self.approved(proposal).await, "completed").await
-    }
-}

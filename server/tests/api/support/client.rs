@@ -43,22 +43,21 @@ impl Reply {
 
 pub struct Stream {
     response: reqwest::Response,
-    unread: String,
+    unread: Vec<u8>,
 }
 
 impl Stream {
     /// The next event's id and data, or `None` once the server has closed the stream.
     pub async fn next(&mut self) -> Option<(u64, Value)> {
         loop {
-            while let Some((event, rest)) = self.unread.clone().split_once("\n\n") {
-                self.unread = rest.to_owned();
+            while let Some(end) = self.unread.windows(2).position(|pair| pair == b"\n\n") {
+                let event = String::from_utf8(self.unread.drain(..end + 2).collect()).unwrap();
                 let field = |name| event.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
                 if let Some((id, data)) = field("id:").zip(field("data:")) {
                     return Some((id.parse().unwrap(), serde_json::from_str(data).unwrap()));
                 }
             }
-            let chunk = self.response.chunk().await.unwrap()?;
-            self.unread += &String::from_utf8_lossy(&chunk);
+            self.unread.extend(self.response.chunk().await.unwrap()?);
         }
     }
 
@@ -133,7 +132,7 @@ impl Client {
     pub async fn stream(&self, path: &str) -> Stream {
         let response = self.request(Method::GET, path).send().await.unwrap();
         assert_eq!(response.headers()["content-type"], "text/event-stream");
-        Stream { response, unread: String::new() }
+        Stream { response, unread: Vec::new() }
     }
 
     pub async fn propose(&self, proposal: Value) -> Value {
@@ -179,7 +178,7 @@ impl Client {
                 .await
                 .unwrap();
             assert_eq!(response.status(), 200, "the plan has ended as {now}");
-            Stream { response, unread: String::new() }.next().await;
+            Stream { response, unread: Vec::new() }.next().await;
         }
     }
 

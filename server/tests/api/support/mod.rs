@@ -1,15 +1,20 @@
 mod audit;
+mod catalog_edits;
 mod client;
 mod findings;
+pub mod mcp;
 mod plans;
 pub mod process;
+mod receiver;
 mod remains;
 mod world;
 
 pub use audit::*;
+pub use catalog_edits::*;
 pub use client::{Client, Reply, status_of};
 pub use findings::*;
 pub use plans::*;
+pub use receiver::*;
 pub use remains::Remains;
 pub use serde_json::{Value, json};
 pub use world::*;

@@ -88,3 +88,11 @@ impl Json for Value {
         self.list(pointer).iter().map(|item| item[field].clone()).collect()
     }
 }
+
+pub fn deal() -> Value {
+    call("deal", "get_opportunity", json!({"id": "renewal"}))
+}
+
+pub fn discount(percent: u32) -> Value {
+    call("update", "update_opportunity", json!({"id": "renewal", "discount_percent": percent}))
+}

@@ -20,6 +20,11 @@ pub fn run(folder: &Path, arguments: &str) -> (i32, String) {
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
+/// The option that names a test's PostgreSQL database, if it has one.
+pub fn database_option(database: &Option<String>) -> String {
+    database.iter().map(|url| format!(" --database {url}")).collect()
+}
+
 /// A server, which is killed outright when this is dropped.
 pub struct Running(Child, pub Value);
 

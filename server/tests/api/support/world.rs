@@ -14,7 +14,7 @@ use countersign::demo::{CRM_CATALOG, Options, RunningDemo};
 use engine::{Clock, DEFAULT_POLICY, Policy, Settings, Setup};
 use reqwest::Method;
 use serde_json::{Value, json};
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
 
 use super::{Client, Json};
@@ -175,6 +175,20 @@ impl World {
     }
 
     /// What the CRM's own log says that Countersign wrote.
+    /// The database, behind the server's back.
+    pub async fn open_database(&self) -> AnyConnection {
+        let file = format!("sqlite://{}/countersign.db", self.folder.path().display());
+        AnyConnection::connect(self.database.as_ref().unwrap_or(&file)).await.unwrap()
+    }
+
+    pub async fn completed(&self, proposal: Value) -> Value {
+        self.agent.reaches(&self.approved(proposal).await, "completed").await
+    }
+
+    pub async fn grant(&self, terms: Value) {
+        self.person("admin").await.put("agents/renewals-agent/grant", terms).await.ok();
+    }
+
     pub async fn log(&self) -> Value {
         self.crm.get("/log").await.ok()
     }
