@@ -128,7 +128,7 @@ impl Engine {
     /// One of the caller's plans. It never reads as waiting once its time has run out.
     pub(crate) async fn read_plan(&self, caller: &Caller, id: &PlanId) -> Result<Plan> {
         let plan = caller.seeing(self.load_plan(&mut self.store.read(), &caller.workspace, id).await?)?;
-        if plan.progress.expires_at.is_some_and(|expiry| self.now() >= expiry) {
+        if plan.has_run_out(self.now()) {
             return Ok(self.open_plan(caller, id).await?.1);
         }
         Ok(plan)

@@ -136,7 +136,7 @@ impl Engine {
     }
 
     async fn stay(&self, line: Line) {
-        let mut joined = Ok(line);
+        let (mut joined, mut last_told) = (Ok(line), String::new());
         loop {
             match joined {
                 Ok(line) => {
@@ -148,7 +148,12 @@ impl Engine {
                     tracing::error!(%error, "this server cannot join the others");
                     tokio::time::sleep(LEASE).await;
                 }
-                Err(_) => tokio::time::sleep(REJOIN_AFTER).await,
+                Err(error) => {
+                    if std::mem::replace(&mut last_told, error.to_string()) != last_told {
+                        tracing::warn!(%error, "could not rejoin yet");
+                    }
+                    tokio::time::sleep(REJOIN_AFTER).await;
+                }
             }
             match self.cluster.leaving.run_until_cancelled(self.join(LEASE)).await {
                 Some(again) => joined = again,

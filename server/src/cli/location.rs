@@ -43,7 +43,7 @@ impl Location {
         let installation = self.installation()?;
         ensure!(
             installation.exists(),
-            "{} holds no installation; run `countersign init` first, or name its folder with --data",
+            "{} holds no installation (a demo is none); run `countersign init` first, or name its folder with --data",
             self.data.display()
         );
         Ok(installation)

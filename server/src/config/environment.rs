@@ -56,7 +56,8 @@ pub(super) fn meant_by(name: &str) -> Option<String> {
     let slips = |known: &&String| strsim::damerau_levenshtein(known, name);
     let mistyped =
         known.iter().filter(|known| slips(known) <= known.len().div_ceil(5).min(2)).min_by_key(slips);
-    let extended = known.iter().filter(|known| name.starts_with(&format!("{known}_")));
+    // A catalog's secret may well be called `TOKEN_HUBSPOT`.
+    let extended = known.iter().filter(|known| *known != "TOKEN" && name.starts_with(&format!("{known}_")));
     mistyped.or(extended.max_by_key(|known| known.len())).cloned()
 }
 

@@ -112,7 +112,9 @@ fn a_variable_that_resembles_a_known_one_is_taken_for_a_slip() {
     ] {
         assert_eq!(environment::meant_by(name).as_deref(), Some(meant));
     }
-    for name in ["LOG_FORMAT", "SSO_ISSUER", "TOKEN_FILE", "BIN", "TEST_POSTGRES", "CRM_TOKEN", "PORT"] {
+    for name in
+        ["LOG_FORMAT", "SSO_ISSUER", "TOKEN_FILE", "BIN", "TEST_POSTGRES", "CRM_TOKEN", "TOKEN_CRM", "PORT"]
+    {
         assert_eq!(environment::meant_by(name), None, "{name}");
     }
 }

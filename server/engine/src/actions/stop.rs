@@ -2,7 +2,7 @@
 
 use contract::{
     ids::{AgentId, PlanId, WorkspaceId},
-    problem::Code,
+    problem::{Code, use_one_of},
     receipt::{About, Actor, Event},
     stop::Cause,
     view::PlanStatus,
@@ -67,6 +67,11 @@ impl Engine {
         agent: Option<&AgentId>,
         reason: &str,
     ) -> Result<Vec<PlanId>> {
+        let known = agents::all(&mut self.store.read(), workspace).await?;
+        if let Some(unknown) = agent.filter(|agent| known.iter().all(|known| known.id != **agent)) {
+            let fix = use_one_of(known.iter().map(|known| known.id.as_str()));
+            return Err(Code::NoSuchResource.because(format!("There is no agent `{unknown}`."), fix).into());
+        }
         self.halt(workspace, agent, (HaltedBy::Operator, Actor::Server), reason).await
     }
 

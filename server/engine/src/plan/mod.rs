@@ -97,6 +97,11 @@ impl Plan {
         self.manifest.as_ref().and_then(|sealed| sealed.decision()).is_some_and(|decision| decision.manager)
     }
 
+    /// Whether its round or draft has expired, recorded or not.
+    pub fn has_run_out(&self, now: Timestamp) -> bool {
+        self.progress.expires_at.is_some_and(|expiry| now >= expiry)
+    }
+
     /// When the open round is best decided by, which orders an inbox.
     pub fn decide_by(&self) -> Option<Timestamp> {
         self.progress.expires_at.map(|expiry| self.progress.stale_at.unwrap_or(expiry))

@@ -37,7 +37,10 @@ fn admit(caller: &Caller) -> Result<(), Problem> {
 /// The query with its text as it is stored.
 fn checked(query: &DisclosureQuery) -> Result<DisclosureQuery, Problem> {
     for (name, text) in [("recipient", &query.recipient), ("channel", &query.channel)] {
-        if text.as_ref().is_some_and(|text| text.len() > LONGEST_FILTER || text.contains(char::is_control)) {
+        if text
+            .as_ref()
+            .is_some_and(|text| text.chars().count() > LONGEST_FILTER || text.contains(char::is_control))
+        {
             let fix = format!("Use one line of at most {LONGEST_FILTER} characters.");
             return Err(Code::InvalidValue
                 .because(format!("The {name} is not valid."), fix)

@@ -100,7 +100,7 @@ impl Reading<'_> {
 
     /// The id of the record that the step made. Once it is verified, its receipt shows that to every role.
     fn created(&self, node: &Node, entry: Option<&OperationEntry>) -> Option<RecordId> {
-        entry.filter(|entry| entry.written_record().is_none())?;
+        entry.filter(|entry| entry.written_record().is_none() && node.kind() == NodeKind::Mutation)?;
         RecordId::from_json(self.vault.value(&Slot::output(&node.id))?.get("id")?)
     }
 

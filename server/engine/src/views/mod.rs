@@ -8,6 +8,7 @@ mod editors;
 mod effects;
 mod feed;
 mod folds;
+mod frame;
 pub(crate) mod impact;
 mod inbox;
 mod lists;
