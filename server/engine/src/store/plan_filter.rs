@@ -33,7 +33,7 @@ pub fn narrowed(select: Sql, filter: &PlanFilter, Among { workspace, number, all
         return select;
     }
     let titles = "IN (SELECT t.number FROM plan_titles t WHERE t.workspace = ?";
-    let select = select.then_all(["AND", number]).then(titles, args![workspace]);
+    let select = select.then_all(["AND (", number]).then(titles, args![workspace]);
     let select = match all_of {
         Some(numbers) => select.then("AND t.number >= ? AND t.number < ?", args![numbers.start, numbers.end]),
         None => select.then_all(["AND t.number =", number]),
@@ -42,5 +42,6 @@ pub fn narrowed(select: Sql, filter: &PlanFilter, Among { workspace, number, all
         let literal = word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
         select.then("AND t.searchable LIKE ? ESCAPE '!'", args![format!("%{literal}%")])
     };
-    words.iter().fold(select, has_word).then_all([")"])
+    // `IS TRUE` keeps PostgreSQL from making it a join, which may read all the titles again for each plan.
+    words.iter().fold(select, has_word).then_all([")) IS TRUE"])
 }
