@@ -1,6 +1,6 @@
 //! Going on while a commit is under way. Until its next intent a run only reads from the target, so it need not
 //! wait for the disk, and a transaction that follows quickly shares the commit. An intent is always waited for.
-//! The commit may yet fail, so each move checks under the lock that it is still the next.
+//! The commit may yet fail, so whatever follows checks under the lock that it is still due.
 
 use super::{Run, flight::Answer};
 use crate::{
@@ -24,10 +24,11 @@ impl Engine {
         }
         let (engine, plan) = (self.clone(), plan.clone());
         let commit = self.runner.tasks.spawn(async move {
-            let Ok(turn) = engine.runner.turn(&plan.id).try_lock_owned() else {
+            // Others would wait for the lock while a large plan's values were read.
+            let values = vault::remembered(ledger.db(), &plan.id);
+            let Some((vault, turn)) = values.zip(engine.runner.turn(&plan.id).try_lock_owned().ok()) else {
                 return ledger.commit_plan(&plan).await.map(|()| engine.wake(&plan.workspace, &plan.id));
             };
-            let vault = vault::load(ledger.db(), &plan.id).await?;
             let (commit, id) = (ledger.start_commit(&plan).await?, plan.id.clone());
             engine.spawn_advance(id, std::future::ready(Ok(Run::new(engine.clone(), plan, vault, turn))));
             commit.durable().await

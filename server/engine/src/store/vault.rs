@@ -97,6 +97,11 @@ pub async fn load(db: &mut Db, plan: &PlanId) -> Result<Vault> {
     load_all(db, Holder::Plan(plan)).await
 }
 
+/// Without a trip to the database.
+pub fn remembered(db: &Db, plan: &PlanId) -> Option<Vault> {
+    Holder::Plan(plan).recall(db, Vault::clone)
+}
+
 pub async fn load_all(db: &mut Db, holder: Holder<'_>) -> Result<Vault> {
     if let Some(vault) = holder.recall(db, Vault::clone) {
         return Ok(vault);
