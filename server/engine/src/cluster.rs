@@ -140,6 +140,7 @@ impl Engine {
         loop {
             match joined {
                 Ok(line) => {
+                    last_told.clear();
                     let Err(error) = self.attend(line).await else { return };
                     *lock(&self.cluster.standing) = Standing::Absent;
                     tracing::warn!(%error, "out of touch with the database; no effect starts until it is back");

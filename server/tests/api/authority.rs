@@ -157,7 +157,12 @@ async fn a_discount_counts_as_what_it_is_worth() {
 async fn a_message_may_promise_only_a_discount_that_has_been_counted() {
     let world = World::new().await;
     world.grant(json!({"operations": ["crm.*"], "per_day": {"amount": 50_000}})).await;
-    for steps in [[offer(), discount(8)], [discount(8), offer().with("/independent", true)]] {
+    let to_a_stranger = offer().with("/input/to", json!([BUYER, "somebody@elsewhere.example"]));
+    for steps in [
+        [offer(), discount(8)],
+        [discount(8), offer().with("/independent", true)],
+        [discount(8), to_a_stranger],
+    ] {
         world.agent.post("plans", plan(steps)).await.refused(422, "over_budget");
     }
     let first = world.approved(plan([discount(8), json!({"id": "pause", "wait": "1h"}), offer()])).await;

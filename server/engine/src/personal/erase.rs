@@ -105,7 +105,7 @@ impl Engine {
             tracing::error!(%error, "the database's files could not be rewritten after an erasure");
             Code::Unavailable.because(
                 "The values are erased, but the database's files may still hold traces of them.",
-                "Erase again once any backup has finished. If this goes on, ask the operator to check for free disk space.",
+                "Erase again once any backup has finished. If this goes on, ask the operator to look in the server's log.",
             )
         })?;
         Ok(done)

@@ -32,12 +32,17 @@ fn records_of(node: &Node) -> impl Iterator<Item = String> {
     accessed.chain(touched).map(|(kind, id)| format!("{kind}/{id}"))
 }
 
-/// Not as part of a longer word. Scripts without capitals may have no spaces either, so there it counts anywhere.
+/// Not as part of a longer word, though a full name may take an ending. Scripts without capitals may have no
+/// spaces either, so there it counts anywhere.
 fn stands_in(name: &str, text: &str) -> bool {
     let (name, text) = (name.trim().to_lowercase(), text.to_lowercase());
+    let starts_a_word = name.starts_with(char::is_lowercase);
+    let ends_a_word = name.ends_with(char::is_lowercase) && !name.contains(' ');
     text.match_indices(&name).any(|(at, _)| {
         let (before, after) = (text.split_at(at).0, text.split_at(at + name.len()).1);
-        !before.ends_with(char::is_lowercase) && !after.starts_with(char::is_lowercase)
+        let runs_in = starts_a_word && before.ends_with(char::is_lowercase);
+        let runs_on = ends_a_word && after.starts_with(char::is_lowercase);
+        !runs_in && !runs_on
     })
 }
 
@@ -136,9 +141,13 @@ impl<'a> Footprint<'a> {
 mod tests {
     #[test]
     fn a_name_is_not_found_inside_another_word() {
-        for (name, text) in
-            [("Ann", "Ask ANN's team"), ("Ann", "annual: ann"), ("Al ", "(Al)"), ("王芳", "请问王芳好")]
-        {
+        for (name, text) in [
+            ("Ann", "Ask ANN's team"),
+            ("Ann", "annual: ann"),
+            ("Al ", "(Al)"),
+            ("王芳", "请联系CEO王芳VIP"),
+            ("Anna Weber", "Anna Webers Vertrag"),
+        ] {
             assert!(super::stands_in(name, text), "{name} in {text}");
         }
         for (name, text) in

@@ -166,9 +166,12 @@ impl Percentage<'_> {
         self.worth.and(self.percent).map(|percent| Counted { name: self.name.clone(), percent, subjects })
     }
 
-    /// Whether it only tells accounts of a percentage that their records have.
+    /// Whether it only tells accounts' contacts of a percentage that their records have.
     fn announces(&self, counted: &Counted, found: &DryRun) -> bool {
+        let accounts = || counted.subjects.iter().filter_map(|id| found.parties.subjects.get(id));
+        let is_contact = |address: String| accounts().any(|party| party.subject.contacts.contains(&address));
         self.call.arguments.operation.entry.kind.leaves()
+            && self.call.arguments.recipients().all(is_contact)
             && *self.name == counted.name
             && self.percent.is_some_and(|told| told <= counted.percent)
             && found.parties.of(&self.step.id).iter().all(|subject| counted.subjects.contains(subject))
@@ -179,7 +182,7 @@ impl Percentage<'_> {
         let detail =
             format!("Amounts are budgeted, and the amount that `{name}` is a percentage of is not known.");
         let fix = match arguments.operation.entry.kind.leaves() {
-            true => format!("Set the same `{name}` on the account's record earlier in this plan, so that it is counted there."),
+            true => format!("Write only to the account's contacts, and after a step that sets the same `{name}` on its record."),
             false => "The catalog must name that amount with `of`, the record must hold it, and the agent must be allowed to read it.".to_owned(),
         };
         let holder = match arguments.operation.entry.input.contains_key(name) {

@@ -72,8 +72,9 @@ async fn scrub_postgres(db: &mut AnyConnection) -> Result<()> {
             if sqlx::query_scalar(is_clean).bind(&erased_before).bind(table).fetch_one(&mut *db).await? {
                 break;
             }
-            let pause =
-                pauses.next().ok_or(Error::Internal("an old transaction keeps erased rows on disk"))?;
+            let pause = pauses.next().ok_or(Error::Internal(
+                "an old transaction, a standby or a replication slot keeps erased rows on disk",
+            ))?;
             tokio::time::sleep(pause).await;
         }
     }
