@@ -8,7 +8,7 @@ from random import Random
 
 from harness import installation, loopback, waiting
 from harness.api import Caller
-from harness.errors import StalledError
+from harness.errors import NoAnswerError, SetupError, StalledError
 
 from . import catalog, crowd, judge, statuses
 from .auditor import Auditor
@@ -70,7 +70,15 @@ class Trial:
                     for number in range(CLIENTS)
                 ]
                 scene = Scene(supervisors, target, diary, clients, random)
-                yield scene, manager, Auditor(installed, Caller.sign_in(locate, auditor))
+                try:
+                    yield scene, manager, Auditor(installed, Caller.sign_in(locate, auditor))
+                except NoAnswerError as error:
+                    logs = (
+                        f"{each.server.process!r}:\n{each.server.last_words()}"
+                        for each in supervisors
+                        if each.server.process.poll() is not None
+                    )
+                    raise SetupError("\n".join([str(error), *logs])) from error
 
     def _strike(self, scene: Scene) -> list[str]:
         """Leaves a server running and no write on its way, so that even a stalled trial can be judged."""
