@@ -121,14 +121,14 @@ impl Engine {
             if !plan.catch_up(&mut ledger) {
                 return Ok((ledger, plan));
             }
-            ledger.commit_plan(&plan).await?;
+            self.commit_and_run(ledger, &plan).await?;
         }
     }
 
-    /// One of the caller's plans. It never reads as waiting once its time has run out.
+    /// One of the caller's plans. It never reads as it stood before its expiry, its deadline or a lapse.
     pub(crate) async fn read_plan(&self, caller: &Caller, id: &PlanId) -> Result<Plan> {
         let plan = caller.seeing(self.load_plan(&mut self.store.read(), &caller.workspace, id).await?)?;
-        if plan.has_run_out(self.now()) {
+        if plan.is_behind(self.now(), &self.setup(&caller.workspace).settings) {
             return Ok(self.open_plan(caller, id).await?.1);
         }
         Ok(plan)

@@ -67,7 +67,7 @@ fn proposal(account: &str, needs_manager: bool, agent_drives: bool, mark: usize)
     plan(steps).with("/driver", if agent_drives { "agent" } else { "server" }).with("/deadline", "90m")
 }
 
-/// Refusals are part of a history. Only a server error is not.
+/// Refusals are part of a history, "attempt it again" included. Only a server error is not.
 async fn play(
     Cast { world, manager, admin }: &Cast,
     current: &Current,
@@ -125,7 +125,7 @@ async fn play(
         }
         Move::Pass(time) => return (world.pass(time), None).1,
     };
-    assert!(reply.status < 500, "{}", reply.text);
+    assert_ne!(reply.status, 500, "{}", reply.text);
     None
 }
 
@@ -146,6 +146,10 @@ fn audit(receipts: &[Value], manifests: &HashMap<String, Value>) -> Result<HashS
                 delegation = &receipt["delegation"]["version"]
             }
             "member_changed" => drop(roles.insert(receipt.text("/person"), &receipt["role"])),
+            // The call was not made, and may be tried again.
+            "outcome" if receipt["outcome"] == "unavailable" => {
+                keys.remove(receipt.text("/idempotency_key"));
+            }
             "intent" => {
                 let manifest = &manifests[plan];
                 let live = approvals.get(plan).into_iter().flatten().filter(|approval| {
@@ -210,10 +214,9 @@ async fn history(seed: u64) -> (Vec<Value>, HashMap<String, Value>, usize) {
     let world = cast.world.restart("4d").await;
     let mut manifests = HashMap::new();
     for plan in world.agent.get("plans?limit=1000").await.ok().list("/items") {
-        assert!(
-            !["running", "awaiting_approval", "reconciling"]
-                .contains(&world.agent.look(plan, "?wait=30").await.ok().text("/state"))
-        );
+        let ended = world.agent.look(plan, "?wait=30").await.ok();
+        let is_live = ["running", "awaiting_approval", "reconciling"].contains(&ended.text("/state"));
+        assert!(!is_live, "seed {seed}: {ended}");
         manifests.insert(plan.text("/id").to_owned(), world.agent.look(plan, "/manifest").await.ok());
     }
     let receipts = world.person("compliance").await.get("receipts?limit=1000").await.ok();
@@ -224,6 +227,7 @@ async fn history(seed: u64) -> (Vec<Value>, HashMap<String, Value>, usize) {
     let sent: Vec<String> =
         world.actions().await.iter().map(|action| action.text("/key").to_owned()).collect();
     assert_eq!((sent.len(), sent.iter().cloned().collect::<HashSet<_>>()), (written, intents), "seed {seed}");
+    world.demo.stop().await;
     (receipts.list("/items").to_vec(), manifests, written)
 }
 

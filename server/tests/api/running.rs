@@ -238,3 +238,15 @@ async fn a_step_is_tried_as_often_as_the_settings_say() {
     );
     assert_eq!(world.writes().await, NOTHING);
 }
+
+#[tokio::test]
+async fn a_plan_never_reads_as_the_agents_turn_once_its_time_is_over() {
+    let world = World::new().await;
+    for (account, deadline, state) in [("harbor", "10m", "stopped"), ("juniper", "1h", "awaiting_approval")] {
+        let proposal = plan([task("call", account)]).with("/driver", "agent").with("/deadline", deadline);
+        let approved = world.approved(proposal).await;
+        assert_eq!(approved["state"], "running");
+        world.pass("16m");
+        assert_eq!(world.agent.look(&approved, "").await.ok()["state"], state);
+    }
+}

@@ -62,6 +62,11 @@ impl Plan {
             .min()
     }
 
+    /// Whether [`Self::catch_up`] has something to apply.
+    pub fn is_behind(&self, now: Timestamp, settings: &Settings) -> bool {
+        self.progress.flight.is_none() && self.next_timer(settings).is_some_and(|at| now >= at)
+    }
+
     /// When the runner must next look at this plan. Every live state has such a time.
     pub fn wake_at(&self, now: Timestamp, settings: &Settings) -> Option<Timestamp> {
         if let Some(flight) = &self.progress.flight {

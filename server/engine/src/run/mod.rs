@@ -156,7 +156,7 @@ impl Run {
         if let Some((_, tries)) = self.plan.progress.audit.filter(|(at, _)| now >= *at) {
             return self.audit(tries).await;
         }
-        if self.plan.next_timer(&self.setup().settings).is_some_and(|at| now >= at) {
+        if self.plan.is_behind(now, &self.setup().settings) {
             let mut ledger = self.open().await?;
             let has_changed = self.plan.catch_up(&mut ledger);
             ledger.commit_plan(&self.plan).await?;

@@ -174,7 +174,6 @@ impl World {
         self.owner.approve(&self.agent.propose(proposal).await).await
     }
 
-    /// What the CRM's own log says that Countersign wrote.
     /// The database, behind the server's back.
     pub async fn open_database(&self) -> AnyConnection {
         let file = format!("sqlite://{}/countersign.db", self.folder.path().display());
@@ -189,6 +188,7 @@ impl World {
         self.person("admin").await.put("agents/renewals-agent/grant", terms).await.ok();
     }
 
+    /// What the CRM's own log says that Countersign wrote.
     pub async fn log(&self) -> Value {
         self.crm.get("/log").await.ok()
     }
