@@ -143,6 +143,21 @@ async fn old_plans_lose_their_values_unless_a_hold_covers_them() {
 }
 
 #[tokio::test]
+async fn a_damaged_plan_does_not_keep_later_plans_values() {
+    let world = World::new().await;
+    let damaged = world.completed(renewal()).await;
+    let later = world.completed(renewal_of("harbor", "harbor-deal")).await;
+    let officer = world.person("compliance").await;
+    officer.put("retention", json!({"days": 30, "reason": "Policy"})).await.ok();
+    let damage = sqlx::query("UPDATE plans SET progress = '{' WHERE id = $1").bind(damaged.text("/id"));
+    damage.execute(&mut world.open_database().await).await.unwrap();
+    let world = world.restart("31d").await;
+    world.pass("11m");
+    eventually(async || world.agent.receipts(&later).await.last().unwrap()["event"] == "erased").await;
+    assert!(!world.owner.look(&later, "/review").await.ok().to_string().contains("We can offer"));
+}
+
+#[tokio::test]
 async fn only_compliance_staff_export_or_handle_personal_data() {
     let world = World::new().await;
     let bundle = format!("plans/{}/bundle", world.agent.propose(renewal()).await.text("/id"));

@@ -1,7 +1,7 @@
 //! The retention period, after which the server erases all the values of a plan that has ended.
 
 use contract::{
-    ids::WorkspaceId,
+    ids::{PlanId, WorkspaceId},
     problem::Code,
     receipt::{About, Actor, Event},
     time::{Span, Timestamp},
@@ -16,9 +16,10 @@ use super::{
     officer,
 };
 use crate::{
-    Caller, Engine, Result,
+    Caller, Engine, Error, Result,
     actions::required_reason,
     findings,
+    plan::Plan,
     store::{Ledger, erasure, holds, receipt_search, vault, workspaces},
 };
 
@@ -104,15 +105,32 @@ impl Engine {
             }
             for (age, id) in old {
                 after = age;
-                let mut plan = ledger.plan(&id).await?;
-                let is_old = plan.progress.ended_at.is_some_and(|ended| ended < cutoff);
-                if is_old && kept_because(ledger.db(), &plan).await?.is_none() {
-                    let (values, by) = (vault::load(ledger.db(), &id).await?, (Actor::Server, about.clone()));
-                    self.keep_only(&mut ledger, &mut plan, (&values, &Vault::default()), by).await?;
-                    erasure::mark_emptied(ledger.db(), &id).await?;
+                match if_erasable(&mut ledger, &id, cutoff).await {
+                    Ok(Some((mut plan, values))) => {
+                        let by = (Actor::Server, about.clone());
+                        self.keep_only(&mut ledger, &mut plan, (&values, &Vault::default()), by).await?;
+                        erasure::mark_emptied(ledger.db(), &id).await?;
+                    }
+                    Ok(None) => {}
+                    // One damaged plan must not keep the values of all that follow it.
+                    Err(Error::Internal(error)) => {
+                        tracing::error!(plan = %id, error, "could not read a plan to apply the retention period");
+                    }
+                    Err(error) => return Err(error),
                 }
             }
             ledger.commit().await?;
         }
     }
+}
+
+/// A plan with its values, if it ended before `cutoff` and nothing keeps them.
+async fn if_erasable(ledger: &mut Ledger, id: &PlanId, cutoff: Timestamp) -> Result<Option<(Plan, Vault)>> {
+    let plan = ledger.plan(id).await?;
+    if plan.progress.ended_at.is_none_or(|ended| ended >= cutoff)
+        || kept_because(ledger.db(), &plan).await?.is_some()
+    {
+        return Ok(None);
+    }
+    Ok(Some((plan, vault::load(ledger.db(), id).await?)))
 }
