@@ -170,6 +170,21 @@ async fn a_message_may_promise_only_a_discount_that_has_been_counted() {
     world.owner.act(&first, "stop", json!({"reason": "Not yet"})).await.ok();
     let rest = world.owner.act(&first, "rest", json!({})).await.ok();
     assert_eq!(rest["state"], "awaiting_approval");
+
+    // It may wait for the discount through another step.
+    let behind_a_task = offer().with("/independent", true).with("/after", json!(["call"]));
+    world.agent.propose(plan([discount(8), task("call", "northwind"), behind_a_task])).await;
+}
+
+#[tokio::test]
+async fn the_rest_of_a_plan_may_promise_a_discount_that_the_agent_chose() {
+    let world = World::new().await;
+    world.grant(json!({"operations": ["crm.*"], "per_day": {"amount": 50_000}})).await;
+    let open = discount_as("update", json!({"$within": {"minimum": 0, "maximum": 8}}));
+    let first = world.approved(plan([open, offer()]).with("/driver", "agent")).await;
+    world.agent.attempt(&first, &discount_as("update", json!(8))).await.ok();
+    world.owner.act(&first, "stop", json!({"reason": "Not yet"})).await.ok();
+    assert_eq!(world.owner.act(&first, "rest", json!({})).await.ok()["state"], "awaiting_approval");
 }
 
 #[tokio::test]

@@ -1,14 +1,14 @@
 //! What each effect counts against an amount budget: its amounts, and what the percentages that it promises are worth.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use contract::{
     ids::{RecordId, StepId, WorkspaceId},
     json,
-    manifest::{Sequel, Term},
+    manifest::{Edge, Sequel, Term},
     problem::{Code, Problem},
-    proposal::{Proposal, Step},
-    vocabulary::{EffectClass, SequelKind},
+    proposal::{Bounds, Proposal, Step},
+    vocabulary::{EdgeKind, EffectClass, SequelKind},
 };
 use serde_json::Value;
 
@@ -28,6 +28,11 @@ pub const UNREADABLE_AMOUNT: u64 = (1 << 53) - 1;
 pub fn size(value: &Value) -> Option<f64> {
     let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
     number.filter(|number| number.is_finite()).map(f64::abs).or(value.is_null().then_some(0.0))
+}
+
+/// The largest of the values that an agent may choose from.
+pub fn largest(bounds: &Bounds) -> Option<f64> {
+    bounds.extremes().iter().try_fold(0.0_f64, |largest, value| Some(largest.max(size(value)?)))
 }
 
 pub fn whole_units(size: f64) -> u64 {
@@ -72,12 +77,12 @@ impl Engine {
                 .filter(|(node, status)| status.has_succeeded() && node.budget.amount.is_some());
             for (node, effect) in done.filter_map(|(node, _)| Some((node, node.effect()?))) {
                 counted.extend(node.input.iter().filter_map(|(name, term)| {
-                    let Term::Value(value) = term else { return None };
-                    Some(Counted {
-                        name: name.clone(),
-                        percent: size(value)?,
-                        subjects: effect.subjects.clone(),
-                    })
+                    let percent = match term {
+                        Term::Value(value) => size(value)?,
+                        Term::Within(bounds) => largest(bounds)?,
+                        Term::Commitment(_) | Term::From(_) => return None,
+                    };
+                    Some(Counted { name: name.clone(), percent, subjects: effect.subjects.clone() })
                 }));
             }
             sequel = earlier.sealed()?.sequel.clone();
@@ -87,7 +92,11 @@ impl Engine {
 }
 
 /// Under any limit on amounts, a percentage whose worth is unknown is refused.
-pub fn of_effects(found: &DryRun, proposal: &Proposal) -> Result<HashMap<StepId, u64>, Problem> {
+pub fn of_effects(
+    found: &DryRun,
+    proposal: &Proposal,
+    edges: &BTreeSet<Edge>,
+) -> Result<HashMap<StepId, u64>, Problem> {
     let (mut amounts, mut percentages, mut raised) = (HashMap::new(), Vec::new(), Raised::new());
     let effects = found.steps.iter().filter_map(|(step, resolved)| match resolved {
         Resolved::Effect(call) => Some((*step, call)),
@@ -111,21 +120,30 @@ pub fn of_effects(found: &DryRun, proposal: &Proposal) -> Result<HashMap<StepId,
     if [&grant.per_plan, &grant.per_day, &proposal.budget].iter().all(|limit| limit.amount.is_none()) {
         return Ok(amounts);
     }
-    let places: HashMap<&StepId, usize> = proposal.steps.iter().map(|step| &step.id).zip(0..).collect();
-    let waits_for = |step: &Step, other: &StepId| {
-        step.after.contains(other) || (!step.independent && places.get(other) < places.get(&step.id))
-    };
+    let mut earlier: HashMap<&StepId, Vec<&StepId>> = HashMap::new();
+    for edge in edges.iter().filter(|edge| edge.kind == EdgeKind::MustPrecede) {
+        earlier.entry(&edge.to).or_default().push(&edge.from);
+    }
     let counted: Vec<(&StepId, Counted)> =
         percentages.iter().filter_map(|one| Some((&one.step.id, one.counted(found)?))).collect();
     // The gate checks a day's budget step by step, so the step that counts must come first.
-    let is_counted = |one: &Percentage| {
-        let before =
-            counted.iter().filter(|(other, _)| waits_for(one.step, other)).map(|(_, counted)| counted);
-        one.worth.is_some()
-            || one.percent == Some(0.0)
-            || before.chain(&found.counted_earlier).any(|counted| one.announces(counted, found))
-    };
-    percentages.iter().find(|one| !is_counted(one)).map_or(Ok(amounts), |one| Err(one.refusal()))
+    for one in percentages.iter().filter(|one| one.worth.is_none() && one.percent != Some(0.0)) {
+        let awaited = awaited_by(&one.step.id, &earlier);
+        let before = counted.iter().filter(|(other, _)| awaited.contains(other)).map(|(_, counted)| counted);
+        if !before.chain(&found.counted_earlier).any(|counted| one.announces(counted, found)) {
+            return Err(one.refusal());
+        }
+    }
+    Ok(amounts)
+}
+
+/// Directly, or through other steps.
+fn awaited_by<'a>(step: &'a StepId, earlier: &HashMap<&'a StepId, Vec<&'a StepId>>) -> HashSet<&'a StepId> {
+    let (mut awaited, mut unvisited) = (HashSet::new(), vec![step]);
+    while let Some(step) = unvisited.pop() {
+        unvisited.extend(earlier.get(step).into_iter().flatten().filter(|other| awaited.insert(**other)));
+    }
+    awaited
 }
 
 fn note_written<'a>(call: &'a Call, raised: &mut Raised<'a>) {

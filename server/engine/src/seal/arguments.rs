@@ -15,7 +15,7 @@ use contract::{
 use serde_json::Value;
 
 use super::{
-    amounts::{UNREADABLE_AMOUNT, size, total, whole_units},
+    amounts::{UNREADABLE_AMOUNT, largest, size, total, whole_units},
     known::{Known, KnownSteps, fill, first_token, unusable},
 };
 use crate::catalog::{Field, FieldRole, Operation, TemplateEntry, redact::REDACTED, template};
@@ -265,15 +265,12 @@ impl Arguments {
                 || input.values().any(|other| other.of.as_ref() == Some(*name))
         };
         let fields = input.iter().filter(is_figure).filter_map(|(name, field)| {
-            let largest = match self.later.get(name) {
-                Some(Term::Within(bounds)) => bounds
-                    .extremes()
-                    .iter()
-                    .try_fold(0.0_f64, |largest, value| Some(largest.max(size(value)?))),
+            let at_most = match self.later.get(name) {
+                Some(Term::Within(bounds)) => largest(bounds),
                 Some(_) => None,
                 None => size(self.values.get(name)?),
             };
-            Some((name, field, largest))
+            Some((name, field, at_most))
         });
         let slots = self.template.iter().flat_map(|template| &template.slots).filter(is_figure);
         fields.chain(slots.filter_map(|(name, slot)| {

@@ -26,7 +26,7 @@ pub fn assemble(request: &Request, found: DryRun, mut edges: BTreeSet<Edge>) -> 
     let analysis = verdict::analyse(&found)?;
     let requirement = analysis.verdict.requirement;
     let owners = owners(&found, requirement)?;
-    let amounts = amounts::of_effects(&found, proposal)?;
+    let amounts = amounts::of_effects(&found, proposal, &edges)?;
     let mut builder =
         Builder::new(&found, &analysis, amounts, deadline(&found, proposal.deadline)?, &request.seed);
 
