@@ -2,6 +2,7 @@
 
 use contract::problem::{Code, Problem};
 use sqlx::migrate::MigrateError;
+use tokio::task::JoinError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -60,5 +61,11 @@ impl From<MigrateError> for Error {
             MigrateError::VersionMissing(_) => Self::LaterFormat,
             error => Self::Migration(error),
         }
+    }
+}
+
+impl From<JoinError> for Error {
+    fn from(_: JoinError) -> Self {
+        Self::Internal("a task was interrupted")
     }
 }

@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use super::not_open;
 use crate::{
-    Caller, Engine, Error, Result,
+    Caller, Engine, Result,
     catalog::{Operation, template},
     run::Run,
 };
@@ -47,7 +47,7 @@ impl Engine {
             run.advance().await?;
             engine.attempt_in_turn(&caller, &mut run, request).await
         });
-        work.await.map_err(|_| Error::Internal("an attempt was interrupted"))?
+        work.await?
     }
 
     async fn attempt_in_turn(

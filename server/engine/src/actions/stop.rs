@@ -67,10 +67,13 @@ impl Engine {
         agent: Option<&AgentId>,
         reason: &str,
     ) -> Result<Vec<PlanId>> {
-        let known = agents::all(&mut self.store.read(), workspace).await?;
-        if let Some(unknown) = agent.filter(|agent| known.iter().all(|known| known.id != **agent)) {
-            let fix = use_one_of(known.iter().map(|known| known.id.as_str()));
-            return Err(Code::NoSuchResource.because(format!("There is no agent `{unknown}`."), fix).into());
+        // No page lists the agents for an operator, so the refusal does.
+        if let Some(agent) = agent
+            && let known = agents::ids(&mut self.store.read(), workspace).await?
+            && !known.contains(agent)
+        {
+            let fix = use_one_of(known.iter().map(AgentId::as_str));
+            return Err(Code::NoSuchResource.because(format!("There is no agent `{agent}`."), fix).into());
         }
         self.halt(workspace, agent, (HaltedBy::Operator, Actor::Server), reason).await
     }

@@ -58,9 +58,7 @@ impl Engine {
         let reason = without(&request.address, &required_reason(&request.reason)?)?;
         let (engine, caller) = (self.clone(), caller.clone());
         // A browser that stops waiting must not leave it half done.
-        let work =
-            self.runner.tasks.spawn(async move { engine.erase(&caller, &request.address, &reason).await });
-        work.await.map_err(|_| Error::Internal("an erasure was interrupted"))?
+        self.runner.tasks.spawn(async move { engine.erase(&caller, &request.address, &reason).await }).await?
     }
 
     async fn erase(&self, caller: &Caller, address: &Address, reason: &str) -> Result<Erasure> {

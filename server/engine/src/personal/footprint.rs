@@ -34,8 +34,8 @@ fn records_of(node: &Node) -> impl Iterator<Item = String> {
 
 /// Not as part of a longer word, though a full name may take an ending. Scripts without capitals may have no
 /// spaces either, so there it counts anywhere.
-fn stands_in(name: &str, text: &str) -> bool {
-    let (name, text) = (name.trim().to_lowercase(), text.to_lowercase());
+fn stands_in(name: &str, lower_case_text: &str) -> bool {
+    let (name, text) = (name.trim().to_lowercase(), lower_case_text);
     let starts_a_word = name.starts_with(char::is_lowercase);
     let ends_a_word = name.ends_with(char::is_lowercase) && !name.contains(' ');
     text.match_indices(&name).any(|(at, _)| {
@@ -64,8 +64,9 @@ impl<'a> Footprint<'a> {
     }
 
     fn is_in(&self, value: &Value) -> bool {
-        let has_name = |text: &str| self.names.iter().any(|name| stands_in(name, text));
-        Address::in_value(value).contains(self.address) || json::strings(value).into_iter().any(has_name)
+        let has_name = |text: String| self.names.iter().any(|name| stands_in(name, &text));
+        Address::in_value(value).contains(self.address)
+            || json::strings(value).into_iter().map(str::to_lowercase).any(has_name)
     }
 
     /// Whether a step's input has their address, or names their record.
@@ -148,12 +149,12 @@ mod tests {
             ("王芳", "请联系CEO王芳VIP"),
             ("Anna Weber", "Anna Webers Vertrag"),
         ] {
-            assert!(super::stands_in(name, text), "{name} in {text}");
+            assert!(super::stands_in(name, &text.to_lowercase()), "{name} in {text}");
         }
         for (name, text) in
             [("Ann", "the annual plan"), ("Al", "Renewal"), ("Ann", "Annäherung"), ("Иван", "диван")]
         {
-            assert!(!super::stands_in(name, text), "{name} in {text}");
+            assert!(!super::stands_in(name, &text.to_lowercase()), "{name} in {text}");
         }
     }
 }

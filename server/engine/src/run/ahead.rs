@@ -4,7 +4,7 @@
 
 use super::{Run, flight::Answer};
 use crate::{
-    Engine, Error, Result,
+    Engine, Result,
     plan::Plan,
     store::{Commit, Ledger, vault},
 };
@@ -33,7 +33,7 @@ impl Engine {
             engine.spawn_advance(id, std::future::ready(Ok(Run::new(engine.clone(), plan, vault, turn))));
             commit.durable().await
         });
-        commit.await.map_err(|_| Error::Internal("a commit was interrupted"))?
+        commit.await?
     }
 }
 

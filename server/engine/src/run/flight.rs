@@ -77,7 +77,7 @@ impl Run {
 
     pub(super) async fn land_and_go_on(&mut self, answer: Answer) -> Result<()> {
         let first_try = async {
-            let Some(ledger) = self.record_answer(answer.clone()).await? else { return Ok(()) };
+            let Some(ledger) = self.record_answer(&answer).await? else { return Ok(()) };
             self.commit_and_go_on(ledger, Some(&answer)).await
         };
         match first_try.await {
@@ -101,12 +101,13 @@ impl Run {
     }
 
     pub(super) async fn land(&mut self, answer: &Answer) -> Result<()> {
-        let Some(ledger) = self.record_answer(answer.clone()).await? else { return Ok(()) };
+        let Some(ledger) = self.record_answer(answer).await? else { return Ok(()) };
         ledger.commit_plan(&self.plan).await
     }
 
     /// This happens after a stop too. Returns the transaction, unless somebody else has settled the flight.
-    async fn record_answer(&mut self, Answer { flight, sent }: Answer) -> Result<Option<Ledger>> {
+    async fn record_answer(&mut self, Answer { flight, sent }: &Answer) -> Result<Option<Ledger>> {
+        let flight = flight.clone();
         let Some(mut ledger) =
             self.open_flight(&flight, &[StepStatus::Running, StepStatus::Unconfirmed]).await?
         else {
@@ -175,7 +176,7 @@ impl Run {
         ledger: &mut Ledger,
         node: &Node,
         flight: Flight,
-        reply: Reply,
+        reply: &Reply,
         about: About,
     ) -> Result<()> {
         let now = ledger.now;
@@ -207,7 +208,7 @@ impl Run {
             ledger,
             Event::Outcome,
             Actor::Server,
-            About { outcome: Some(Outcome::Succeeded), resulting_version: reply.version, ..about },
+            About { outcome: Some(Outcome::Succeeded), resulting_version: reply.version.clone(), ..about },
         );
         if !is_checked {
             self.own_writes.add(node, &self.vault);

@@ -63,3 +63,9 @@ pub async fn all(db: &mut Db, workspace: &WorkspaceId) -> Result<Vec<Agent>> {
         .all(db, agent)
         .await
 }
+
+pub async fn ids(db: &mut Db, workspace: &WorkspaceId) -> Result<Vec<AgentId>> {
+    sql("SELECT id FROM agents WHERE workspace = $1 ORDER BY id", args![workspace])
+        .all(db, |row| row.text())
+        .await
+}

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Db,
-    sql::{Row, Sql, ToArg, args, insert, inserts, json, sql},
+    sql::{Row, Sql, ToArg, args, insert, json, sql},
 };
 use crate::Result;
 
@@ -141,9 +141,7 @@ pub async fn add(db: &mut Db, workspace: &WorkspaceId, new: &Disclosure, to: &[A
     for facets in Vec::from_iter(new.facets()).chunk_by(|one, next| one.table() == next.table()) {
         let head = sql("INSERT INTO", args![]).then_all([facets.first().map_or("", Facet::table)]);
         let rows = facets.iter().map(|facet| args![workspace, facet.key(), at, number]).collect();
-        for insert in inserts(head.then_all(["(workspace, facet, happened_at, number) VALUES"]), rows, "") {
-            insert.queue(db).await?;
-        }
+        insert(db, head.then_all(["(workspace, facet, happened_at, number) VALUES"]), rows, "").await?;
     }
     let recipients = (to.iter().zip(0_u32..)).map(|(to, place)| {
         args![workspace, number, place, at, to.address, to.withheld, to.known, to.first_time]

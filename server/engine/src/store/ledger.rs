@@ -12,7 +12,7 @@ use contract::{
 use tokio::task::JoinHandle;
 
 use super::{Db, Tx, deliveries, holds, plans, receipts, vault, workspaces, workspaces::Halt, writer::Haste};
-use crate::{Engine, Error, Result, Setup, clock::random, outbound, outbox, plan::Plan};
+use crate::{Engine, Result, Setup, clock::random, outbound, outbox, plan::Plan};
 
 pub struct Ledger {
     pub workspace: WorkspaceId,
@@ -40,7 +40,7 @@ impl Commit {
 
     /// Returns once it is on disk.
     pub async fn durable(self) -> Result<()> {
-        self.0.await.map_err(|_| Error::Internal("a commit was interrupted"))?
+        self.0.await?
     }
 }
 
@@ -136,15 +136,15 @@ impl Ledger {
     /// For a plan whose next transaction is about to follow, and may then share its commit.
     pub async fn start_commit(mut self, plan: &Plan) -> Result<Commit> {
         self.save(plan).await?;
-        let tasks = self.engine.runner.tasks.clone();
-        Ok(Commit(tasks.spawn(self.hand_in(Haste::Soon).await?)))
+        self.hand_in(Haste::Soon).await
     }
 
     pub async fn commit(self) -> Result<()> {
-        self.hand_in(Haste::Now).await?.await
+        self.hand_in(Haste::Now).await?.durable().await
     }
 
-    async fn hand_in(mut self, haste: Haste) -> Result<impl Future<Output = Result<()>> + use<>> {
+    /// The commit has a task of its own, so that it is logged and announced even if its caller has gone.
+    async fn hand_in(mut self, haste: Haste) -> Result<Commit> {
         for (place, change) in &self.outbound {
             if let Some(receipt) = self.receipts.get(*place) {
                 change.apply(&self.engine, &mut self.tx, receipt).await?;
@@ -158,13 +158,13 @@ impl Ledger {
         }
         workspaces::advance(&mut self.tx, &self.workspace, self.tip).await?;
         let (durable, engine, receipts) = (self.tx.hand_in(haste), self.engine, self.receipts);
-        Ok(async move {
+        Ok(Commit(engine.runner.tasks.clone().spawn(async move {
             durable.await?;
             if !receipts.is_empty() {
                 engine.report(&receipts);
                 engine.signals.announce(&receipts);
             }
             Ok(())
-        })
+        })))
     }
 }

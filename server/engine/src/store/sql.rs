@@ -232,21 +232,27 @@ fn push_placeholder(text: &mut String, number: usize) {
     text.push_str(itoa::Buffer::new().format(number));
 }
 
-/// Many rows in few statements. `head` ends with `VALUES`.
-pub fn inserts(head: Sql, rows: Vec<Vec<Arg>>, tail: &'static str) -> impl Iterator<Item = Sql> {
-    // Small, because each distinct row count is one more prepared statement to cache.
-    const ROWS_AT_ONCE: usize = 16;
-    let mut rows = rows.into_iter();
-    std::iter::from_fn(move || {
-        let start = head.clone().then_list(rows.next()?);
-        let more = rows.by_ref().take(ROWS_AT_ONCE - 1);
-        Some(more.fold(start, |sql, row| sql.then_all([","]).then_list(row)).then_all([tail]))
-    })
+impl From<&'static str> for Sql {
+    fn from(text: &'static str) -> Self {
+        sql(text, Vec::new())
+    }
 }
 
-pub async fn insert(db: &mut Db, head: &'static str, rows: Vec<Vec<Arg>>, tail: &'static str) -> Result<()> {
-    for statement in inserts(sql(head, Vec::new()), rows, tail) {
-        statement.queue(db).await?;
+/// Many rows in few statements. `head` ends with `VALUES`.
+pub async fn insert(
+    db: &mut Db,
+    head: impl Into<Sql>,
+    rows: Vec<Vec<Arg>>,
+    tail: &'static str,
+) -> Result<()> {
+    // Small, because each distinct row count is one more prepared statement to cache.
+    const ROWS_AT_ONCE: usize = 16;
+    let (head, mut rows) = (head.into(), rows.into_iter());
+    while let Some(first) = rows.next() {
+        let more = rows.by_ref().take(ROWS_AT_ONCE - 1);
+        let statement =
+            more.fold(head.clone().then_list(first), |sql, row| sql.then_all([","]).then_list(row));
+        statement.then_all([tail]).queue(db).await?;
     }
     Ok(())
 }

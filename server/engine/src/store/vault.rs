@@ -7,7 +7,7 @@ use contract::{
 
 use super::{
     Db, mentions,
-    sql::{Arg, Row, Sql, ToArg, args, inserts, sql},
+    sql::{Arg, Row, Sql, ToArg, args, insert, sql},
     vault_keys::{self, Key},
 };
 use crate::{Error, Result};
@@ -66,9 +66,7 @@ pub async fn save(db: &mut Db, holder: Holder<'_>, vault: &Vault) -> Result<()> 
     let replace =
         "ON CONFLICT (holder, slot) DO UPDATE SET sensitivity = excluded.sensitivity, value = excluded.value";
     let head = sql("INSERT INTO vault (holder, slot, sensitivity, value) VALUES", args![]);
-    for insert in inserts(head, rows, replace) {
-        insert.noted().queue(db).await?;
-    }
+    insert(db, head.noted(), rows, replace).await?;
     mentions::add(db, holder, vault).await
 }
 
