@@ -143,3 +143,39 @@ async fn an_edit_does_not_launder_private_evidence() {
     let third = edit(&world, &second, json!({})).await;
     assert_eq!((second.text("/state"), third.text("/state")), ("forbidden", "forbidden"));
 }
+
+/// Through the page's form, which sends every line break as CRLF. Returns the revision's message.
+async fn retyped(world: &World, proposed: Value, field: &str, typed: &str) -> Value {
+    let waiting = world.agent.propose(plan([proposed])).await;
+    let form = url::form_urlencoded::Serializer::new(String::new())
+        .append_pair("digest", waiting.text("/digest"))
+        .append_pair(&format!("send:{field}"), &typed.replace('\n', "\r\n"))
+        .finish();
+    let browser = world.owner.with_header("content-type", "application/x-www-form-urlencoded");
+    browser.raw(reqwest::Method::POST, &format!("/w/acme/plans/{}/edit", waiting.text("/id")), form).await;
+    let revision = world.agent.look(&waiting, "").await.ok()["superseded_by"].clone();
+    let revision = world.owner.look(&json!({"id": revision}), "").await.ok();
+    world.agent.reaches(&world.owner.approve(&revision).await, "completed").await;
+    world.log().await.list("").last().unwrap()["input"].clone()
+}
+
+#[tokio::test]
+async fn an_edit_of_one_word_keeps_the_indents_and_line_ends_around_it() {
+    let world = World::new().await;
+    for line_end in ["\n", "\r\n"] {
+        let text = |number: u32| format!("  a: 1{line_end}  b: {number}{line_end}");
+        assert_eq!(retyped(&world, mail(BUYER, &text(2)), "body", "  a: 1\n  b: 3\n").await["body"], text(3));
+    }
+}
+
+#[tokio::test]
+async fn text_is_edited_as_text_where_its_schema_also_allows_a_number_or_null() {
+    let world = World::new().await;
+    let subject = r#"input.subject = { type = "string", minLength = 1, maxLength = 300, single_line = true,"#;
+    let schemas = [r#"type = ["string", "number"]"#, r#"anyOf = [{ type = "string" }, { type = "null" }]"#];
+    for (schema, typed) in schemas.into_iter().zip(["ABC-2", "ABC-3"]) {
+        world.edit_catalog(&[(subject, &format!("input.subject = {{ {schema},"))]).await;
+        let proposed = mail(BUYER, "Hello").with("/input/subject", "ABC-1");
+        assert_eq!(retyped(&world, proposed, "subject", typed).await["subject"], typed);
+    }
+}

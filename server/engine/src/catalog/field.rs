@@ -1,6 +1,6 @@
 //! One field of an operation's input or output, and what its values can hold.
 
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use contract::{
     json::Object,
@@ -76,6 +76,17 @@ impl Field {
 
     pub fn has_type(&self, name: &str) -> bool {
         self.schema.get("type").is_some_and(|types| contract::json::strings(types).contains(&name))
+    }
+
+    /// Where its schema is "this or null", as optional values' often are, the field with only "this".
+    pub fn without_null(&self) -> Cow<'_, Self> {
+        let choices = self.schema.get("anyOf").and_then(Value::as_array).into_iter().flatten();
+        let others: Vec<_> =
+            choices.filter(|choice| choice.get("type").is_none_or(|name| name != "null")).collect();
+        match others[..] {
+            [Value::Object(schema)] => Cow::Owned(Self { schema: schema.clone(), ..self.clone() }),
+            _ => Cow::Borrowed(self),
+        }
     }
 
     pub fn is_percentage(&self) -> bool {

@@ -38,9 +38,11 @@ impl Reading<'_> {
                 (entry.input.get(path).filter(|field| field.record.is_none())?, value, sensitivity)
             }
         };
+        let field = field.without_null();
+        let is_number = (field.has_type("number") || field.has_type("integer")) && !value.is_string();
         let kind = match field.keyword("enum").map(json::strings) {
             _ if field.role == Some(FieldRole::Recipient) && field.has_type("array") => EditorKind::Addresses,
-            _ if field.has_type("number") || field.has_type("integer") => EditorKind::Number,
+            _ if is_number => EditorKind::Number,
             _ if !field.has_type("string") => return None,
             Some(choices) => EditorKind::OneOf(choices.into_iter().map(str::to_owned).collect()),
             None if field.has_format("date") => EditorKind::Date,

@@ -86,7 +86,8 @@ fn place_mut<'a>(input: &'a mut Object, path: &'a str) -> Option<(&'a mut Object
 
 /// `None` where nothing changes. Withheld text that was left blank stays as it is.
 fn new_value(value: NewValue, editor: &Editor, present: &Value) -> Result<Option<Value>, Problem> {
-    let tidy = |text: &str| text.replace("\r\n", "\n").replace('\r', "\n").trim().to_owned();
+    let with_plain_line_ends = |text: &str| text.replace("\r\n", "\n").replace('\r', "\n");
+    let tidy = |text: &str| with_plain_line_ends(text).trim().to_owned();
     let value = match value {
         NewValue::Json(value)
             if Placeholder::read(&value, "")?.is_some()
@@ -108,6 +109,12 @@ fn new_value(value: NewValue, editor: &Editor, present: &Value) -> Result<Option
                             "Use digits and a point, without separators: 1250.5.",
                         )
                     })?
+            }
+            // It may be a file's content, whose indents and line ends the owner did not mean to change.
+            (tidied, EditorKind::Paragraphs) => {
+                let line_end = if editor.text.contains("\r\n") { "\r\n" } else { "\n" };
+                let was_trimmed = editor.text.trim() == editor.text;
+                if was_trimmed { tidied } else { with_plain_line_ends(&text) }.replace('\n', line_end).into()
             }
             (text, EditorKind::Addresses) => {
                 text.split([',', ';', '\n']).map(str::trim).filter(|address| !address.is_empty()).collect()
