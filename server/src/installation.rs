@@ -5,9 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use contract::ids::WorkspaceId;
-use engine::{Catalog, CatalogFile, Clock, DEFAULT_POLICY, Engine, Outlets, Policy, Settings, Setup, Signer};
+use engine::{
+    Catalog, CatalogFile, Clock, DEFAULT_POLICY, Engine, Error, Outlets, Policy, Settings, Setup, Signer,
+};
 
 use crate::files::{entries, parse_file, secret, with_extension, write_private};
 
@@ -63,6 +65,14 @@ impl Installation {
     /// Review links start with `origin`.
     pub async fn open(&self, origin: &str, clock: Clock) -> Result<Engine> {
         Engine::open(&self.database_url()?, origin, clock).await.context("cannot open the database")
+    }
+
+    /// The same, where an empty database can only be the wrong one.
+    pub async fn open_existing(&self, origin: &str) -> Result<Engine> {
+        ensure!(self.database.is_some() || self.path(DATABASE_FILE).exists(), Error::NoWorkspace);
+        let engine = self.open(origin, Clock::system()).await?;
+        ensure!(!engine.workspaces().await?.is_empty(), Error::NoWorkspace);
+        Ok(engine)
     }
 
     /// Makes the key that signs checkpoints, unless there is one.

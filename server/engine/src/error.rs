@@ -18,6 +18,10 @@ pub enum Error {
         "the database was written by a later version of Countersign; run that version, or restore a backup"
     )]
     LaterFormat,
+    #[error(
+        "the database holds no workspace; give the one that `countersign init` was given as `database` or --database"
+    )]
+    NoWorkspace,
     #[error("a running server is using this database; stop it first")]
     InUse,
     #[error("the other servers sign with another key; copy `signing/secret` from one of them")]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use contract::ids::WorkspaceId;
-use engine::{Clock, Engine};
+use engine::Engine;
 
 use crate::{
     config::{self, Config},
@@ -67,7 +67,7 @@ impl InWorkspace {
     pub async fn open(&self) -> Result<(Installation, Engine)> {
         let (installation, config) = (self.location.existing()?, self.location.config()?);
         let origin = config.url(config.listen.0)?.origin().ascii_serialization();
-        let engine = installation.open(&origin, Clock::system()).await?;
+        let engine = installation.open_existing(&origin).await?;
         ensure!(
             engine.workspaces().await?.contains(&self.workspace),
             "there is no workspace `{}`; make it with `countersign init`",

@@ -12,12 +12,10 @@ use super::{location::Location, print};
 use crate::{
     config::{Address, Config, WebAddress, safety},
     demo::{self, RunningDemo},
-    installation::{DATABASE_FILE, Installation},
+    installation::Installation,
     serve::{Server, bind},
     telemetry::logs,
 };
-
-const NO_WORKSPACE: &str = "the database holds no workspace; give the one that `countersign init` was given as `database` or --database";
 
 #[derive(Args)]
 pub struct DemoOptions {
@@ -116,7 +114,6 @@ fn check(config: &Config, location: &Location, installation: &Installation) -> R
         !(is_public && installation.path(demo::SEED_FILE).exists()),
         "this is a demo's folder, whose accounts must not be published; run `countersign init` with another --data"
     );
-    ensure!(config.database.is_some() || installation.path(DATABASE_FILE).exists(), NO_WORKSPACE);
     if is_public && config.trusted_proxies.is_empty() {
         tracing::warn!("all clients share one count of failed sign-ins; list the proxy in `trusted_proxies`");
     }
@@ -136,9 +133,8 @@ pub async fn serve(ServeOptions { location, listen, public_url, json }: ServeOpt
     let address = listener.local_addr()?;
     let url = config.url(address)?;
     let origin = url.origin().ascii_serialization();
-    let engine = installation.open(&origin, Clock::system()).await?;
+    let engine = installation.open_existing(&origin).await?;
     engine.sign_with(installation.signer()?);
-    ensure!(!engine.workspaces().await?.is_empty(), NO_WORKSPACE);
     for workspace in engine.workspaces().await? {
         engine.configure(&workspace, installation.setup(&workspace)?).await?;
     }

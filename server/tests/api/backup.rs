@@ -146,9 +146,14 @@ async fn nothing_is_overwritten_by_a_backup_a_damaged_file_or_a_restore_under_a_
         let (status, printed) = command(folder, database, words);
         assert!(status == 1 && printed.contains(complaint), "{printed}");
     };
-    back_up(&world);
-    fails(world.folder.path(), &world.database, "backup saved", "name a new file");
-    fails(world.folder.path(), &world.database, "restore saved", "stop it first");
+    // On another thread, so that the server keeps its lease meanwhile.
+    let (folder, database) = (world.folder.path().to_owned(), world.database.clone());
+    let beside_the_server = move || {
+        succeeds(command(&folder, &database, "backup saved"));
+        fails(&folder, &database, "backup saved", "name a new file");
+        fails(&folder, &database, "restore saved", "stop it first");
+    };
+    tokio::task::spawn_blocking(beside_the_server).await.unwrap();
     let world = world.restart_after(|folder, database| {
         let whole = fs::read(folder.join("saved")).unwrap();
         for damaged in [&whole[..whole.len() / 2], b"", b"not a database"] {
@@ -171,4 +176,21 @@ async fn a_rule_that_was_deleted_since_does_not_come_back() {
     fs::remove_file(&policy).unwrap();
     let _world = restored(world).await;
     assert!(!policy.exists());
+}
+
+#[tokio::test]
+async fn a_command_that_is_not_told_the_database_makes_none_and_backs_up_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let (here, elsewhere) = (folder.path(), Some(new_database().await.unwrap_or("sqlite:other.db".into())));
+    succeeds(command(here, &elsewhere, "init --workspace acme --admin admin@acme.example"));
+    let (status, printed) = command(here, &None, "stop --workspace acme --reason Drill");
+    assert!(status == 1 && printed.contains("--database"), "{printed}");
+    assert!(!here.join("countersign.db").exists());
+
+    let empty = Some(new_database().await.unwrap_or("sqlite:empty.db".into()));
+    for words in ["stop --workspace acme --reason Drill", "backup saved"] {
+        let (status, printed) = command(here, &empty, words);
+        assert!(status == 1 && printed.contains("holds no workspace"), "{printed}");
+    }
+    assert!(!here.join("saved").exists());
 }

@@ -101,6 +101,9 @@ impl Backup {
         }
         let backup = Self::describe(&mut copy, files).await?;
         copy.close().await?;
+        if backup.workspaces == 0 {
+            return Err(Error::NoWorkspace);
+        }
         partial.keep_as(to).map(|()| backup)
     }
 
