@@ -23,7 +23,7 @@ pub struct DigestOptions {
 }
 
 pub fn digest(DigestOptions { manifest: file, expect, json: as_json }: DigestOptions) -> Result<()> {
-    let manifest = json::parse(&super::read_input(&file)?, LargeNumbers::RefuseIntegers)
+    let manifest = json::parse(&super::input::whole(&file)?, LargeNumbers::RefuseIntegers)
         .map_err(|fault| Problem::from(&fault))
         .with_context(|| file.display().to_string())?;
     let digest = Digest::of_json(&manifest);

@@ -8,6 +8,7 @@ mod agent;
 mod backup;
 mod connect;
 mod digest;
+mod input;
 mod location;
 mod policy;
 mod servers;
@@ -16,8 +17,7 @@ mod verify;
 
 use std::{
     fmt::Display,
-    io::{ErrorKind, Read, Write},
-    path::Path,
+    io::{ErrorKind, Write},
     process::ExitCode,
 };
 
@@ -86,17 +86,6 @@ fn print(text: impl Display) -> Result<()> {
 /// Unlike `eprintln!`, it does not panic on a closed pipe.
 fn complain(text: impl Display) {
     _ = writeln!(std::io::stderr(), "countersign: {text}");
-}
-
-/// A file's bytes, or for `-` those of standard input.
-fn read_input(file: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let read = if file == Path::new("-") {
-        std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
-    } else {
-        std::fs::read(file)
-    };
-    read.with_context(|| format!("cannot read {}", file.display()))
 }
 
 pub async fn run() -> ExitCode {

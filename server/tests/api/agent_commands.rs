@@ -135,3 +135,18 @@ async fn the_bridge_answers_every_request_and_survives_bad_lines() {
     let (_, output, _) = ended(fed(bridge.env("COUNTERSIGN_TOKEN", "wrong"), read(3, "renewal")).await).await;
     assert!(parsed(&output)["id"] == 3 && output.contains("The token is not valid."), "{output}");
 }
+
+#[tokio::test]
+async fn a_plan_is_found_by_any_of_its_pages_and_a_bad_key_is_named() {
+    let world = World::new().await;
+    let done = world.completed(renewal()).await;
+    for page in ["", "/", "/edit?step=send"] {
+        assert_eq!(
+            run(&world, &format!("watch {}{page}", done.text("/review_url")), "").await.0,
+            0,
+            "{page}"
+        );
+    }
+    let (code, _, complaint) = run(&world, "propose - --key one\ntwo", renewal()).await;
+    assert!(code != 0 && complaint.contains("--key"), "{complaint}");
+}

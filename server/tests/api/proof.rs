@@ -10,10 +10,6 @@ fn lines(export: &str) -> Vec<Value> {
     export.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn utf_16(text: &str) -> Vec<u8> {
-    format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect()
-}
-
 #[tokio::test]
 async fn an_export_is_receipted_verifies_however_it_was_saved_and_names_its_first_bad_receipt() {
     let world = World::new().await;
@@ -31,13 +27,13 @@ async fn an_export_is_receipted_verifies_however_it_was_saved_and_names_its_firs
     zipped.write_all(export.as_bytes()).unwrap();
     for name in ["key", "kept"] {
         let text = std::fs::read_to_string(auditor.folder.path().join(name)).unwrap();
-        auditor.save(name, utf_16(text.trim_end()));
+        auditor.save(name, process::utf_16(text.trim_end()));
     }
     for saved in [
         export.clone().into_bytes(),
         format!("\u{feff}{}", export.replace('\n', "\r\n\r\n").trim_end()).into_bytes(),
         format!("{:#}", json!(receipts)).into_bytes(),
-        utf_16(&export),
+        process::utf_16(&export),
         zipped.finish().unwrap(),
     ] {
         auditor.expect(saved, KEPT, (0, "match the kept checkpoint"));

@@ -14,6 +14,7 @@ use contract::{ids::PlanId, time::Span};
 pub use remote::Address;
 use remote::{Refusal, Remote};
 use report::{Exit, Report};
+use reqwest::header::HeaderValue;
 
 #[derive(Args)]
 pub struct Following {
@@ -37,7 +38,7 @@ pub struct ProposeOptions {
     wait: bool,
     /// An Idempotency-Key: for 24 hours by default, it gives the same plan, even one that has finished
     #[arg(long)]
-    key: Option<String>,
+    key: Option<HeaderValue>,
     #[command(flatten)]
     following: Following,
 }
@@ -53,12 +54,13 @@ pub struct WatchOptions {
 }
 
 fn plan_id(text: &str) -> Result<PlanId, &'static str> {
-    let path = text.split(['?', '#']).next().unwrap_or(text).trim_end_matches('/');
-    path.rsplit('/').next().and_then(|id| id.parse().ok()).ok_or("give a plan's id or its review link")
+    let path = text.split(['?', '#']).next().unwrap_or(text);
+    let from_id = path.rsplit("/plans/").next().unwrap_or(path);
+    from_id.split('/').next().and_then(|id| id.parse().ok()).ok_or("give a plan's id or its review link")
 }
 
 pub async fn propose(ProposeOptions { file, wait, key, following }: ProposeOptions) -> Result<ExitCode> {
-    let proposal = super::read_input(&file)?;
+    let proposal = super::input::whole(&file)?;
     let work = async {
         let remote = Remote::in_workspace(&following.address).await?;
         let plan = remote.propose(proposal, key).await.with_context(|| file.display().to_string())?;

@@ -122,7 +122,11 @@ impl Remote {
         response.json().await.with_context(|| format!("{} does not answer as Countersign does", self.origin))
     }
 
-    pub async fn propose(&self, proposal: Vec<u8>, key: Option<String>) -> Result<Value> {
+    pub async fn propose(
+        &self,
+        proposal: Vec<u8>,
+        key: Option<reqwest::header::HeaderValue>,
+    ) -> Result<Value> {
         let request = self.request(Method::POST, "/plans").body(proposal);
         self.json(key.into_iter().fold(request, |request, key| request.header("idempotency-key", key))).await
     }

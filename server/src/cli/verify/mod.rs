@@ -1,6 +1,6 @@
 //! `countersign verify`.
 
-mod input;
+mod objects;
 
 use std::{
     io::{IsTerminal, Write, stderr},
@@ -22,8 +22,8 @@ use contract::{
 };
 use serde_json::Value;
 
-use self::input::Objects;
-use super::print;
+use self::objects::Objects;
+use super::{input, print};
 
 #[derive(Args)]
 pub struct VerifyOptions {
@@ -50,8 +50,7 @@ pub fn verify(VerifyOptions { export, key, checkpoint, selection }: VerifyOption
     let key = read_key(&key)?;
     let open = |file: PathBuf| key.open(&input::note(&file)?).context("--checkpoint");
     let kept = checkpoint.map(open).transpose()?;
-    let text = input::open(&export).with_context(|| format!("cannot read {}", export.display()))?;
-    let report = check(Objects::new(text), &key, kept, selection);
+    let report = check(Objects::new(input::stream(&export)?), &key, kept, selection);
     print(report.with_context(|| format!("{} does not verify", export.display()))?)
 }
 

@@ -25,6 +25,11 @@ pub fn database_option(database: &Option<String>) -> String {
     database.iter().map(|url| format!(" --database {url}")).collect()
 }
 
+/// As Windows PowerShell's `>` saves it.
+pub fn utf_16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
 /// A server, which is killed outright when this is dropped.
 pub struct Running(Child, pub Value);
 

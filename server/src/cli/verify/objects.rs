@@ -1,78 +1,14 @@
-//! Reads a file however it was saved: gzipped, as UTF-16, with a byte order mark, with any line ends, indented.
+//! The JSON objects of a file, whether they stand one to a line, over many lines or in an array.
 
-use std::{
-    fs::File,
-    io::{self, BufRead, BufReader, Read},
-    path::Path,
-};
+use std::io::BufRead;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
+
+use crate::cli::input::Text;
 
 /// A bundle is one object, and that of the largest plan is far below this.
 const LARGEST_OBJECT: usize = 128 << 20;
-const LARGEST_NOTE: u64 = 1 << 20;
 
-type Text = Box<dyn BufRead>;
-
-fn buffered(bytes: impl Read + 'static) -> Text {
-    Box::new(BufReader::with_capacity(1 << 16, bytes))
-}
-
-/// The file as UTF-8. `-` is standard input.
-pub fn open(file: &Path) -> io::Result<Text> {
-    let mut bytes = if file == Path::new("-") { buffered(io::stdin()) } else { buffered(File::open(file)?) };
-    if bytes.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
-        bytes = buffered(flate2::bufread::MultiGzDecoder::new(bytes));
-    }
-    let (mark, unit): (usize, Option<Unit>) = match bytes.fill_buf()? {
-        [0xef, 0xbb, 0xbf, ..] => (3, None),
-        [0xff, 0xfe, ..] => (2, Some(u16::from_le_bytes)),
-        [0xfe, 0xff, ..] => (2, Some(u16::from_be_bytes)),
-        _ => (0, None),
-    };
-    bytes.consume(mark);
-    Ok(match unit {
-        Some(unit) => buffered(FromUtf16 { bytes, unit }),
-        None => bytes,
-    })
-}
-
-/// A key or a checkpoint, with plain line ends and nothing around it.
-pub fn note(file: &Path) -> Result<String> {
-    let mut text = String::new();
-    open(file)
-        .and_then(|bytes| bytes.take(LARGEST_NOTE).read_to_string(&mut text))
-        .with_context(|| format!("cannot read {}", file.display()))?;
-    Ok(text
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
-        .trim()
-        .lines()
-        .map(|line| format!("{}\n", line.trim()))
-        .collect())
-}
-
-type Unit = fn([u8; 2]) -> u16;
-
-/// What Windows PowerShell's `>` writes.
-struct FromUtf16 {
-    bytes: Text,
-    unit: Unit,
-}
-
-impl Read for FromUtf16 {
-    fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
-        let units = std::iter::from_fn(|| {
-            let mut pair = [0; 2];
-            self.bytes.read_exact(&mut pair).ok().map(|()| (self.unit)(pair))
-        });
-        let letters = char::decode_utf16(units).map(|letter| letter.unwrap_or(char::REPLACEMENT_CHARACTER));
-        let text: String = letters.take(output.len() / char::MAX_LEN_UTF8).collect();
-        text.as_bytes().read(output)
-    }
-}
-
-/// The JSON objects of a file, whether they stand one to a line, over many lines or in an array.
 pub struct Objects {
     text: Text,
     object: Vec<u8>,
