@@ -29,7 +29,7 @@ pub struct InitOptions {
 
 #[derive(Subcommand)]
 pub enum PersonCommand {
-    /// Add a person and print their password, or give one who exists another role
+    /// Add a person and print their password, or give one who exists another role or name
     Add {
         #[command(flatten)]
         place: InWorkspace,

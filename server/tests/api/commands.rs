@@ -38,7 +38,7 @@ async fn the_demo_opens_with_plans_in_many_states_and_carries_on_after_a_kill() 
 
     std::fs::write(
         folder.path().join("manifest.json"),
-        format!("\u{feff}{:#}\r\n", second.agent(&token).look(&plan, "/manifest").await.ok()),
+        utf_16(&format!("{:#}\n", second.agent(&token).look(&plan, "/manifest").await.ok())),
     )
     .unwrap();
     assert_eq!(run(folder.path(), "digest manifest.json"), (0, format!("{}\n", plan.text("/digest"))));
@@ -100,6 +100,7 @@ async fn an_installation_is_set_up_from_the_command_line() {
     std::fs::write(&catalog, format!("\u{feff}{}", countersign::demo::CRM_CATALOG.replace('\n', "\r\n")))
         .unwrap();
     let owner = json(run(here, "person add --workspace acme --email owner@acme.example --role owner --json"));
+    run(here, "person add --workspace acme --email owner@acme.example --role owner --name Renamed");
     let first_password = owner["password"].clone();
     let owner = json(run(here, "person reset --workspace acme --email owner@acme.example --json"));
     assert_ne!(owner["password"], first_password);
@@ -113,11 +114,8 @@ async fn an_installation_is_set_up_from_the_command_line() {
     serve.env("CRM_TOKEN", "unused");
     let server = Running::start(serve);
     server.agent(agent.text("/token")).get("plans").await.ok();
-    sign_in(server.1.text("/url"), "owner@acme.example", owner.text("/password"))
-        .await
-        .get("inbox")
-        .await
-        .ok();
+    let owner = sign_in(server.1.text("/url"), "owner@acme.example", owner.text("/password")).await;
+    assert!(owner.get("/w/acme").await.text.contains("Renamed"));
 }
 
 #[test]

@@ -35,6 +35,10 @@ pub(crate) fn email_address(email: &str) -> Result<String, Problem> {
     })
 }
 
+fn shown_name(name: Option<&str>) -> Option<String> {
+    name.filter(|name| !name.trim().is_empty()).map(|name| crate::wording::excerpt(name, 254))
+}
+
 pub(super) fn check_new_password(password: &str) -> Result<(), Problem> {
     let problem = if password.chars().count() < SHORTEST_PASSWORD {
         Code::InvalidValue
@@ -60,6 +64,10 @@ impl Engine {
         if !is_new && workspaces::of_person(desk.ledger.db(), &id).await?.is_empty() {
             people::set_password(desk.ledger.db(), &id, &hash).await?;
             is_new = true;
+        }
+        // A person may belong to workspaces that an admin does not.
+        if let (Administrator::Operator(_), Some(name)) = (by, shown_name(new.name)) {
+            people::set_name(desk.ledger.db(), &id, &name).await?;
         }
         desk.set_role(&id, Some(new.role)).await?;
         desk.finish().await.map(|()| (id, is_new))
@@ -118,7 +126,7 @@ impl Desk {
         if let Some((id, _)) = people::by_email(self.ledger.db(), email).await? {
             return Ok((id, false));
         }
-        let name = crate::wording::excerpt(name.filter(|name| !name.trim().is_empty()).unwrap_or(email), 254);
+        let name = shown_name(name).unwrap_or_else(|| email.to_owned());
         let person = PersonView { id: PersonId::from_random(random()?), name, email: email.to_owned() };
         people::create(self.ledger.db(), &person, hash).await.map(|()| (person.id, true))
     }

@@ -18,6 +18,10 @@ pub async fn create(db: &mut Db, person: &PersonView, password_hash: &str) -> Re
     sql(insert, args![person.id, person.email, person.name, password_hash]).run(db).await.map(drop)
 }
 
+pub async fn set_name(db: &mut Db, id: &PersonId, name: &str) -> Result<()> {
+    sql("UPDATE people SET name = $2 WHERE id = $1", args![id, name]).run(db).await.map(drop)
+}
+
 pub async fn set_password(db: &mut Db, id: &PersonId, password_hash: &str) -> Result<()> {
     sql("UPDATE people SET password_hash = $2 WHERE id = $1", args![id, password_hash])
         .run(db)
