@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from harness import binary, installation
@@ -91,4 +91,9 @@ class Console:
     def keeps(self, text: str) -> bool:
         """Whether the text is in the log, the database or any other file of the server's."""
         files = [self.folder / "server.log", *(self.folder / "data").rglob("*")]
-        return any(text.encode() in file.read_bytes() for file in files if file.is_file())
+        for file in files:
+            # A checkpoint's file is renamed once it is written.
+            with suppress(FileNotFoundError, IsADirectoryError):
+                if text.encode() in file.read_bytes():
+                    return True
+        return False

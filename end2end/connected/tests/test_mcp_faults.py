@@ -23,7 +23,7 @@ class Misbehaving:
     @classmethod
     def start(cls, *how):
         cls.imported = cls.connect("tools", *how)
-        cls.console.edit("tools", 'kind = "mcp"', 'kind = "mcp"\ntimeout = "3s"')
+        cls.console.edit("tools", 'kind = "mcp"', 'kind = "mcp"\ntimeout = "6s"')
         cls.console.classify("tools", "look", READ)
         cls.console.classify("tools", "save", MUTATION)
         cls.console.serve("tools")
@@ -86,12 +86,14 @@ class ChildProcess(Misbehaving, Case):
         super().setUpClass()
         cls.describe()
         cls.set_variables(TOOL_SECRET=SECRET, OTHER_SECRET=UNRELATED)
-        cls.start("--secret-env", "TOOL_SECRET", "--", *TOOL_SERVER, str(cls.console.folder))
+        variables = ["--secret-env", "TOOL_SECRET", "--env", "REGION=north=1"]
+        cls.start(*variables, "--", *TOOL_SERVER, str(cls.console.folder))
 
     def test_a_child_has_only_its_own_credential_and_no_agent_gets_that(self):
         environment = json.loads(self.console.read("tools.look", text="environment").body["output"]["text"])
         environment.pop("LC_CTYPE", None)
-        self.assertEqual(environment, {"PATH": os.environ["PATH"], "TOOL_SECRET": "[redacted]"})
+        expected = {"PATH": os.environ["PATH"], "REGION": "north=1", "TOOL_SECRET": "[redacted]"}
+        self.assertEqual(environment, expected)
         self.assertFalse(self.console.keeps(SECRET) or self.console.keeps(UNRELATED))
 
     def test_a_child_that_dies_in_a_call_leaves_it_unknown_and_is_started_again(self):
@@ -154,6 +156,11 @@ class StreamableHttp(Misbehaving, Case):
     def test_a_tool_that_would_put_input_in_a_header_is_left_out(self):
         self.assertIn('left out "routed"', self.imported.stderr)
         self.assertNotIn("routed", self.console.catalog("tools").read_text())
+
+    def test_a_wrong_address_is_explained_by_its_status_alone(self):
+        done = self.console.connect("other", "--url", f"{self.url}-not", "--token-env", "TOOL_TOKEN")
+        self.assertIn("404", done.stderr)
+        self.assertNotIn("rmcp", done.stderr)
 
     def test_a_missing_token_is_named_and_the_token_is_kept_nowhere(self):
         self.assertIn("token_env", self.console.connect("other", "--url", self.url).stderr)

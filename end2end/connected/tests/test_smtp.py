@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 from connected.console import OWNER, call, step_of
 
 from .case import Case
@@ -19,7 +21,7 @@ class Smtp(Case):
         cls.connect("mail", "--like", "smtp", "--url", cls.server.starttls)
         console.edit("mail", "# user =", f'ca_file = "{cls.server.ca_file}"\nuser =')
         console.edit("mail", "# password_env =", "password_env =")
-        console.edit("mail", '"10m"', '"4s"')
+        console.edit("mail", '"10m"', '"10s"')
         console.serve("mail")
 
     def setUp(self):
@@ -96,8 +98,20 @@ class Smtp(Case):
         self.assert_stopped(plan, "dependency_failed", "target_refused")
         self.assertEqual(self.server.received, [])
 
+    def test_a_refused_sign_in_shows_as_a_fault_of_the_system_and_a_refused_recipient_does_not(self):
+        def worked():
+            return self.console.manager.call("/directory").body["systems"][0]["last_call"]["worked"]
+
+        with patch("connected.tests.mail_server.PASSWORD", "changed"):
+            plan = self.console.run(mail("locked@one.example"))
+        self.assert_stopped(plan, "dependency_failed", "target_refused")
+        self.assertFalse(worked())
+        self.console.run(mail("nobody@two.example"))
+        self.assertTrue(worked())
+
     def test_check_signs_in_over_either_kind_of_tls(self):
-        self.assertIn("takes mail from countersign@mail.example", self.connect("--check").stdout)
+        self.assertIn("takes mail from countersign@mail.example", self.connect("--check", "mail").stdout)
+        self.assertIn("no catalog post.toml", self.console.connect("--check", "post").stderr)
         self.console.edit("mail", self.server.starttls, self.server.smtps)
         self.connect("--check")
         self.console.edit("mail", 'user = "countersign"', 'user = "other"')

@@ -209,7 +209,7 @@ impl Writer {
             (Link::Smtp(mailer), Some(Call::Mail)) => mailer.send(&Mail::permitted(&permit)).await,
             _ => Sent::Refused,
         };
-        let worked = !matches!(sent, Sent::Unknown | Sent::TurnedAway { .. });
+        let worked = !matches!(sent, Sent::Unknown | Sent::TurnedAway { .. } | Sent::Forbidden);
         self.last_call.send_replace(Some((Instant::now(), worked)));
         sent
     }

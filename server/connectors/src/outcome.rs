@@ -34,6 +34,8 @@ pub enum Sent {
     Conflict,
     /// Definitely not carried out, and asking again would not help.
     Refused,
+    /// The same, because of the credential.
+    Forbidden,
     /// Definitely not carried out, but a later call may be.
     TurnedAway {
         retry_after: Option<Span>,

@@ -24,7 +24,7 @@ use crate::files::{parse_file, secret, write_private};
   countersign connect --check"
 )]
 pub struct Options {
-    /// The system's id, with which its operations' names start. With --check, a catalog file
+    /// The system's id, with which its operations' names start. With --check, it may be a catalog's file
     #[arg(value_name = "ID", required_unless_present = "check")]
     id: Option<String>,
     /// Test each catalog, its credential and its target id. Nothing is changed
@@ -42,6 +42,9 @@ pub struct Options {
     /// The environment variable with the MCP server's bearer token
     #[arg(long, value_name = "NAME", requires = "url")]
     token_env: Option<String>,
+    /// A setting that the child process is given. It is written into the catalog, so it must be no secret
+    #[arg(long, value_name = "NAME=VALUE", requires = "command", value_parser = variable)]
+    env: Vec<(String, String)>,
     /// An environment variable with a credential that the child process is given
     #[arg(long, value_name = "NAME", requires = "command")]
     secret_env: Vec<String>,
@@ -65,23 +68,39 @@ enum Bundled {
     Smtp,
 }
 
+fn variable(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
 pub async fn run(options: Options) -> Result<ExitCode> {
     match &options.id {
         Some(id) if !options.check => write(id, &options).await.map(|()| ExitCode::SUCCESS),
-        Some(file) => check(vec![vec![file.into()]]).await,
-        None => {
-            let installation = options.location.existing()?;
-            let files = options
-                .workspaces()?
-                .iter()
-                .map(|id| installation.catalog_files(id))
-                .collect::<Result<_>>()?;
-            check(files).await
+        Some(file) if Path::new(file).is_file() || file.parse::<WorkspaceId>().is_err() => {
+            check(vec![vec![file.into()]]).await
         }
+        id => check(options.catalog_files(id.as_deref())?).await,
     }
 }
 
 impl Options {
+    /// Each workspace's, or only those of one system.
+    fn catalog_files(&self, system: Option<&str>) -> Result<Vec<Vec<PathBuf>>> {
+        let installation = self.location.existing()?;
+        let mut all: Vec<_> =
+            self.workspaces()?.iter().map(|id| installation.catalog_files(id)).collect::<Result<_>>()?;
+        let is_wanted =
+            |file: &PathBuf| system.is_none_or(|system| file.file_stem() == Some(system.as_ref()));
+        all.iter_mut().for_each(|files| files.retain(is_wanted));
+        ensure!(
+            all.iter().any(|files| !files.is_empty()),
+            "there is no {} yet; add one with `countersign connect`",
+            system.map_or("catalog".to_owned(), |system| format!("catalog {system}.toml"))
+        );
+        Ok(all)
+    }
+
     fn workspaces(&self) -> Result<Vec<WorkspaceId>> {
         let mut all = self.location.existing()?.workspaces()?;
         all.retain(|id| self.workspace.as_ref().is_none_or(|wanted| wanted == id));
@@ -134,6 +153,10 @@ impl Options {
         if let Some(name) = &self.token_env {
             set("token_env", name.as_str().into());
         }
+        if !self.env.is_empty() {
+            let variables = self.env.iter().map(|(name, value)| (name.clone(), value.as_str().into()));
+            set("env", Table::from_iter(variables).into());
+        }
         if !self.secret_env.is_empty() {
             set("secret_env", self.secret_env.clone().into());
         }
@@ -183,10 +206,6 @@ async fn write(id: &str, options: &Options) -> Result<()> {
 
 /// `workspaces` holds each one's files.
 async fn check(workspaces: Vec<Vec<PathBuf>>) -> Result<ExitCode> {
-    ensure!(
-        workspaces.iter().any(|files| !files.is_empty()),
-        "there is no catalog yet; add one with `countersign connect`"
-    );
     let (trace, mut status) = (TraceId::from_random(engine::random()?), ExitCode::SUCCESS);
     for files in workspaces {
         let mut catalog = Catalog::default();

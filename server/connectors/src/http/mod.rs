@@ -152,6 +152,7 @@ impl Http {
             412 => Sent::Conflict,
             // With an idempotency key, 409 says that the same request is still being carried out.
             409 if self.idempotency_header.is_some() => Sent::Unknown,
+            401 | 403 => Sent::Forbidden,
             400..=499 => Sent::Refused,
             _ => Sent::Unknown,
         }

@@ -9,7 +9,7 @@ use std::{
 use rmcp::{
     ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, RoleClient,
     model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion},
-    service::RunningService,
+    service::{ClientInitializeError, RunningService},
     transport::{
         StreamableHttpClientTransport, TokioChildProcess,
         streamable_http_client::StreamableHttpClientTransportConfig,
@@ -104,7 +104,7 @@ impl Endpoint {
                 us.serve_with_lifecycle(transport, lifecycle).await.map_err(|error| {
                     match error.is_authorization_required() {
                         true => "it wants a valid token, from `token_env`".to_owned(),
-                        false => crate::innermost(&error),
+                        false => cause_of(&error),
                     }
                 })?
             }
@@ -112,6 +112,15 @@ impl Endpoint {
         // A cached list could hide a changed definition.
         session.set_response_cache_config(ClientCacheConfig::disabled()).await;
         Ok(session)
+    }
+}
+
+/// Without the names of the library's types, which its own message has.
+fn cause_of(error: &ClientInitializeError) -> String {
+    match error {
+        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => cause_of(fallback),
+        ClientInitializeError::TransportError { error, .. } => crate::innermost(error),
+        error => crate::innermost(error),
     }
 }
 

@@ -25,6 +25,8 @@ use crate::{
     secrets::{Secrets, Source},
 };
 
+/// RFC 4954, section 6.
+const SIGN_IN_REFUSED: [u16; 4] = [530, 534, 535, 538];
 const LATER: Sent = Sent::TurnedAway { retry_after: None };
 /// For all that comes before the body, which is safe to give up on.
 const READY_WITHIN: Duration = Duration::from_secs(30);
@@ -129,6 +131,9 @@ impl Mailer {
         let deadline = Instant::now() + self.timeout;
         let mut server = match timeout(self.ready_within(), self.prepare(&message)).await {
             Ok(Ok(Some(server))) => server,
+            Ok(Err(error)) if error.status().is_some_and(|code| SIGN_IN_REFUSED.contains(&code.into())) => {
+                return Sent::Forbidden;
+            }
             Ok(Err(error)) if error.is_permanent() => return Sent::Refused,
             Ok(Ok(None) | Err(_)) | Err(_) => return LATER,
         };

@@ -123,7 +123,7 @@ impl Run {
                 return Ok(Some(ledger));
             }
             Sent::Unknown => (Outcome::Unknown, Some(Span::ZERO), Cause::NoConfirmation),
-            Sent::Refused => (Outcome::Refused, None, Cause::TargetRefused),
+            Sent::Refused | Sent::Forbidden => (Outcome::Refused, None, Cause::TargetRefused),
             Sent::Conflict => (Outcome::Conflict, Some(Span::ZERO), Cause::RecordChanged),
             Sent::TurnedAway { retry_after } => (
                 Outcome::Unavailable,

@@ -54,10 +54,8 @@ pub(in crate::outbox) async fn send_email(mailer: &Mailer, letter: &Letter, engi
     };
     let why = match sent.await {
         Ok(None | Some(Sent::Accepted(_))) => return Delivery::Done,
-        // A wrong password is refused in the same way as a wrong address, and may yet be put right.
-        Ok(Some(Sent::Refused | Sent::Conflict)) => {
-            "the mail server refused the sign-in, the sender or the recipient"
-        }
+        Ok(Some(Sent::Forbidden)) => "the mail server refused the sign-in",
+        Ok(Some(Sent::Refused | Sent::Conflict)) => "the mail server refused the sender or the recipient",
         Ok(Some(Sent::TurnedAway { .. })) => "the mail server could not be reached, or asked for a later try",
         Ok(Some(Sent::Unknown)) => "the mail server did not confirm it",
         Err(_) => "its recipient could not be looked up",
