@@ -82,6 +82,9 @@ async fn every_column_is_recorded_and_every_filter_finds_its_rows() {
     {
         manager.get(&format!("disclosures?{query}")).await.refused(422, "invalid_value");
     }
+    let backwards = manager.get("/w/acme/disclosures?first_day=2030-01-05&last_day=2030-01-01").await;
+    assert!(page.text.contains("data-stream") && !backwards.text.contains("data-stream"));
+    assert_eq!(backwards.status, 422);
     assert_eq!(titles(&world.person("compliance").await, "").await.len(), 4);
     for other in [&world.owner, &world.agent, &world.person("admin").await] {
         other.get("disclosures").await.refused(403, "forbidden");

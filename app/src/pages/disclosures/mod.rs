@@ -43,7 +43,10 @@ pub fn render(
     choices: &DisclosureChoices,
     report: Result<&Report, &Problem>,
 ) -> String {
-    shell.render(shell.live("Left the workspace", Section::Disclosures), || {
+    let mut head = shell.live("Left the workspace", Section::Disclosures);
+    // A refused filter would be refused at each refresh.
+    head.stream.take_if(|_| report.is_err());
+    shell.render(head, || {
         let download = report.ok().map(|report| {
             view! { <a id="download" class="button small end" href=report.csv.clone() download="">"Download as CSV"</a> }
         });

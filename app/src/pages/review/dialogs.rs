@@ -25,15 +25,20 @@ struct Question {
 
 impl Question {
     fn ask(self, review: &Review, refusal: Option<&Refusal>, fields: impl IntoAny) -> AnyView {
+        let id = match self.attempt {
+            Attempt::Reject | Attempt::Withdraw => format!("{}-{}", self.name, review.plan.round),
+            _ => self.name.to_owned(),
+        };
+        self.ask_as(id, review, refusal, fields)
+    }
+
+    /// A live page keeps a form's hidden fields for as long as its `id` stays the same.
+    fn ask_as(self, id: String, review: &Review, refusal: Option<&Refusal>, fields: impl IntoAny) -> AnyView {
         let Self { attempt, name, action, opener, title, hint, submit } = self;
         let typed =
             refusal.filter(|refusal| refusal.attempt == attempt).map(|refusal| refusal.reason.as_str());
         let is_open = typed.is_some();
         let fields = (fields.into_any(), reason_field(name, hint, typed.unwrap_or_default()));
-        let id = match attempt {
-            Attempt::Reject | Attempt::Withdraw => format!("{name}-{}", review.plan.round),
-            _ => name.to_owned(),
-        };
         let is_harmless = matches!(attempt, Attempt::Reassign | Attempt::Settle);
         let submit_class = if is_harmless { "button primary" } else { "button danger solid" };
         let (action, shortcut) =
@@ -139,5 +144,5 @@ pub fn settle(review: &Review, refusal: Option<&Refusal>, step: &StepView) -> An
         {hidden("step", &step.id)}
         <fieldset class="choices"><legend>{step.title.clone()}</legend>{choices.collect_view()}</fieldset>
     };
-    question.ask(review, refusal, fields)
+    question.ask_as(format!("settle-{}", step.id), review, refusal, fields)
 }
