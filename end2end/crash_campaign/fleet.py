@@ -4,7 +4,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from enum import Enum
 from itertools import cycle
 
@@ -47,7 +47,7 @@ class Fleet(Mishap):
 
     def _deal(self, scene: Scene, blow: Blow, victim: Supervisor) -> None:
         if blow is Blow.PAUSE:
-            with victim.paused():
+            with _paused(scene, victim):
                 scene.kills.append(Kill(blow.value, len(scene.target.in_flight())))
                 _outlast_the_lease(scene)
             return
@@ -61,7 +61,7 @@ class Fleet(Mishap):
                     victim.kill()
                     afterwards.callback(victim.restart)
                 else:
-                    afterwards.enter_context(victim.paused())
+                    afterwards.enter_context(_paused(scene, victim))
                     afterwards.callback(_outlast_the_lease, scene)
             scene.await_business()
 
@@ -69,6 +69,15 @@ class Fleet(Mishap):
         for supervisor in scene.supervisors:
             if supervisor.server.process.returncode != -signal.SIGKILL:
                 yield f"a server ended by itself:\n{supervisor.server.last_words()}"
+
+
+@contextmanager
+def _paused(scene: Scene, victim: Supervisor) -> Iterator[None]:
+    with scene.target.with_a_paused_caller():
+        with victim.paused():
+            yield
+        # What it had begun arrives meanwhile.
+        scene.await_business()
 
 
 def _outlast_the_lease(scene: Scene) -> None:

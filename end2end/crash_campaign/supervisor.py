@@ -24,6 +24,13 @@ class Supervisor:
     def is_up(self) -> bool:
         return self._url is not None
 
+    @property
+    def has_ended(self) -> bool:
+        return self.server.process.poll() is not None
+
+    def account(self) -> str:
+        return f"{self._name} has exit status {self.server.process.poll()}:\n{self.server.last_words()}"
+
     def url(self) -> str:
         """No client is sent to a dead server's port, which another program may have taken."""
         if url := self._url:
@@ -44,8 +51,8 @@ class Supervisor:
         self.await_ready()
 
     def kill(self) -> None:
-        if (status := self.close()) != -signal.SIGKILL:
-            raise StalledError(f"the server ended by itself with status {status}")
+        if self.has_ended or self.close() != -signal.SIGKILL:
+            raise StalledError(f"{self._name} had ended before it was killed")
 
     @contextmanager
     def paused(self) -> Iterator[None]:

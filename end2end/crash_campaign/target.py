@@ -42,6 +42,7 @@ class Target(JsonServer):
         self.deduplicates = deduplicates
         self.books = Books(deduplicates)
         self.arrivals: list[Write] = []
+        self._has_paused_caller = False
         self._lock = threading.Lock()
         self._unanswered: set[Write] = set()
         self._late: list[Write] = []
@@ -79,9 +80,19 @@ class Target(JsonServer):
                 self.books.carry_out(write)
             self._late.clear()
 
+    @contextmanager
+    def with_a_paused_caller(self) -> Iterator[None]:
+        """A pause can fall between starting a call and writing it out, so any call may yet come."""
+        self._has_paused_caller = True
+        try:
+            yield
+        finally:
+            self._has_paused_caller = False
+
     def may_still_land(self, label: str) -> bool:
         with self._lock:
-            return any(write.label == label for write in (*self._unanswered, *self._late))
+            on_their_way = (*self._unanswered, *self._late)
+            return self._has_paused_caller or any(write.label == label for write in on_their_way)
 
     def drain(self) -> None:
         """Returns once all that a dead server had sent has been read."""

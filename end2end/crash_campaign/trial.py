@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from http import HTTPStatus
 from random import Random
 
 from harness import installation, loopback, waiting
@@ -72,25 +73,24 @@ class Trial:
                 scene = Scene(supervisors, target, diary, clients, random)
                 try:
                     yield scene, manager, Auditor(installed, Caller.sign_in(locate, auditor))
-                except NoAnswerError as error:
-                    logs = (
-                        f"{each.server.process!r}:\n{each.server.last_words()}"
-                        for each in supervisors
-                        if each.server.process.poll() is not None
-                    )
-                    raise SetupError("\n".join([str(error), *logs])) from error
+                except (NoAnswerError, OSError) as error:
+                    accounts = (each.account() for each in supervisors)
+                    raise SetupError("\n".join([str(error), *accounts])) from error
 
     def _strike(self, scene: Scene) -> list[str]:
-        """Leaves a server running and no write on its way, so that even a stalled trial can be judged."""
+        """Leaves every server running and no write on its way, so that even a stalled trial can be judged."""
+        stalls = []
         try:
             self.mishap.strike(scene)
         except StalledError as error:
-            stall = f"{error}; the server's log ends:\n{scene.supervisor.server.last_words()}"
-            scene.supervisor.restart()
-            return [stall]
+            stalls.append(str(error))
         finally:
             scene.target.land_late_writes()
-        return []
+        for supervisor in [each for each in scene.supervisors if stalls or each.has_ended]:
+            # Before the start, which empties the log.
+            stalls.append(supervisor.account())
+            supervisor.restart()
+        return stalls
 
     def _judge(self, scene: Scene, evidence: Evidence, stalls: list[str]) -> Result:
         errors = [] if self.mishap.explains_server_errors else scene.diary.server_errors
@@ -109,7 +109,8 @@ def _await_the_end(scene: Scene, manager: Caller) -> None:
                 return False
             if page.plan.name not in over:
                 answer = manager.call(f"/plans/{page.sealed['id']}")
-                if answer.is_success and not statuses.is_over(answer.body):
+                is_gone = answer.status == HTTPStatus.NOT_FOUND
+                if not is_gone and not (answer.is_success and statuses.is_over(answer.body)):
                     return False
                 over.add(page.plan.name)
         return True
