@@ -6,6 +6,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { freePort } from "./ports.js";
 
 export type Role = "owner" | "manager" | "compliance" | "admin";
 
@@ -72,7 +73,8 @@ export class Demo {
 
   static async start(withHistory: boolean): Promise<Demo> {
     const data = await mkdtemp(join(tmpdir(), "countersign-browser-"));
-    const demo = new Demo(...(await launch("127.0.0.1:0", data, withHistory ? [] : ["--no-history"])), data);
+    const address = `127.0.0.1:${await freePort()}`;
+    const demo = new Demo(...(await launch(address, data, withHistory ? [] : ["--no-history"])), data);
     demo.earlierWrites = (await demo.writes()).length;
     return demo;
   }

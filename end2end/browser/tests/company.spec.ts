@@ -4,7 +4,8 @@ import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
 import { connection, openLive } from "../support/console.js";
 import { ADMIN, Installation, POSTGRES } from "../support/installation.js";
-import { freePort, startNginx } from "../support/nginx.js";
+import { startNginx } from "../support/nginx.js";
+import { freePort } from "../support/ports.js";
 import { CLIENT_SECRET, Company, type Habits } from "../support/provider.js";
 
 const OWNER = "owner@acme.example";

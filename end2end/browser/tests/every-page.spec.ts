@@ -107,6 +107,7 @@ test("every page passes axe, in light and in dark", async ({ demo, browse, expec
     browse(null, options),
   ]);
   await tour(demo, pages, async (page) => {
+    await page.waitForLoadState();
     await expect(page.locator(".zoom[hidden]")).toHaveCount(0);
     for (const colorScheme of ["light", "dark"] as const) {
       await page.emulateMedia({ colorScheme });
@@ -124,6 +125,7 @@ test("every page passes axe, in light and in dark", async ({ demo, browse, expec
 });
 
 test("no page is wider than a phone", async ({ demo, browse, expectedErrors }) => {
+  test.slow();
   expectedErrors.push(/404/);
   const pages = await Promise.all([
     browse("owner", PHONE),
@@ -132,6 +134,7 @@ test("no page is wider than a phone", async ({ demo, browse, expectedErrors }) =
     browse(null, PHONE),
   ]);
   await tour(demo, pages, async (page) => {
+    await page.waitForLoadState();
     const width = await page.evaluate(() => document.documentElement.scrollWidth);
     expect.soft(width, page.url()).toBe(PHONE.viewport.width);
     const tabs = page.getByRole("navigation", { name: "Main" }).getByRole("link");

@@ -10,6 +10,7 @@ import {
   statusOf,
   step,
 } from "../support/console.js";
+import type { Plan } from "../support/demo.js";
 import { BUYER, email, renewal, task } from "../support/proposals.js";
 import { expect, PHONE, test } from "../support/test.js";
 
@@ -61,8 +62,13 @@ test("8: expiry is nobody's decision", async ({ demo, browse, expectedErrors }) 
   const page = await browse("owner");
   await muteEvents(page);
   await page.goto(demo.page());
-  const plan = await demo.propose({ ...renewal(), deadline: "4s" });
-  await page.goto(plan.review_url);
+  let plan!: Plan;
+  // On a slow machine it may expire before its page is drawn.
+  await expect(async () => {
+    plan = await demo.propose({ ...renewal(), deadline: "4s" });
+    await page.goto(plan.review_url);
+    expect(await approveButton(page).count()).toBe(1);
+  }).toPass();
   await expect.poll(async () => (await demo.plan(plan)).state).toBe("expired");
 
   expect(await statusOf(page, () => approveButton(page).click())).toBe(409);

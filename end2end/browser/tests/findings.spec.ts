@@ -16,6 +16,7 @@ test("a finding leads to an approved, verified fix, and to a published rule", as
   const [could, did] = [claim.locator(".source-configuration"), claim.locator(".source-behaviour")];
   await expect(could).toContainText(/Enabled\s*Yes/);
   await expect(did).toContainText("No entries where operation is “enrol_contact”");
+  await owner.waitForLoadState();
   expect((await could.boundingBox())?.y).toBe((await did.boundingBox())?.y);
   await expect(owner.locator(".earlier")).toContainText(/Refuted.*Sent back by critic-agent/);
 

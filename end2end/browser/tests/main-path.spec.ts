@@ -35,6 +35,7 @@ test("a review link leads through signing in to approving, and the plan runs liv
   const shape = await step(page, "send").elementHandle();
   const place = await page.locator("#shape-send").getAttribute("transform");
 
+  await demo.crm("GET", "/held?at_least=1");
   await demo.crm("POST", "/release");
   await expect(state(page)).toHaveText("Completed");
   expect(await shape?.evaluate((kept) => kept.isConnected && kept.textContent)).toContain("Verified");

@@ -39,6 +39,7 @@ test("a manager clears their list, and follows an export to a first-time recipie
   await page.getByRole("link", { name: "Left the workspace" }).click();
   await expect(page.getByText("only what passed through Countersign")).toBeVisible();
   await expect(region(page, "Over time")).toContainText("UTC+09:00");
+  await page.waitForLoadState();
   const rows = region(page, "What left").locator("tbody tr");
   await expect(region(page, "Over time").getByRole("img")).toHaveAccessibleName(
     new RegExp(`: ${await rows.count()} in all`),

@@ -100,6 +100,7 @@ test("plans are filtered by state, and receipts are paged without a gap", async 
   await page.goto(demo.page("/plans"));
   await page.getByRole("link", { name: "Completed", exact: true }).click();
   await expect(page).toHaveURL(/state=completed/);
+  await page.waitForLoadState();
   expect(new Set(await page.locator(".plans .pill").allInnerTexts())).toEqual(new Set(["Completed"]));
 
   await page.goto(demo.page("/receipts"));

@@ -77,7 +77,7 @@ async fn a_server_with_another_signing_key_is_refused() {
     let elsewhere = tempfile::tempdir().unwrap();
     std::fs::copy(first.folder.path().join("demo-seed"), elsewhere.path().join("demo-seed")).unwrap();
     let start = format!("demo --data . --listen 127.0.0.1:0 --database {}", first.database.unwrap());
-    let (status, printed) = run(elsewhere.path(), &start);
+    let (status, printed) = tokio::task::spawn_blocking(move || run(elsewhere.path(), &start)).await.unwrap();
     assert!(status == 1 && printed.contains("copy `signing/secret`"), "{printed}");
 }
 

@@ -80,7 +80,9 @@ async fn metrics_count_what_happened_and_have_a_listener_of_their_own() {
     .await;
     manager.delete("stop", json!({"reason": "It is over"})).await.ok();
     world.agent.reaches(&world.approved(renewal()).await, "completed").await;
-    shows(&[r#"effects_total{outcome="succeeded"} 2"#]).await;
+    // A commit is counted just after it can be read.
+    let counted = "\ncountersign_effects_total{outcome=\"succeeded\"} 2\n";
+    eventually(async || metrics.get("/metrics").await.text.contains(counted)).await;
 }
 
 #[tokio::test]

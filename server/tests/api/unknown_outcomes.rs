@@ -73,6 +73,7 @@ async fn a_call_that_lands_after_its_repeat_takes_effect_once() {
     let plan = world.approved(plan([mail(BUYER, "Hello")])).await;
     world.agent.reaches(&plan, "completed").await;
     world.release().await;
+    world.edit_catalog(&[]).await;
     world.agent.reaches(&world.approved(renewal_of("harbor", "harbor-deal")).await, "completed").await;
     assert_eq!(world.writes().await, ["send_email", "update_opportunity", "send_email"]);
 }

@@ -43,16 +43,27 @@ async fn drop_reply_writes_and_sends_not_even_a_status() {
 }
 
 #[tokio::test]
-async fn a_slow_write_lands_after_its_caller_has_hung_up() {
+async fn a_slow_write_takes_its_time() {
     let crm = Crm::start().await;
-    crm.control("POST /faults", json!({ "operation": "send_email", "fault": "slow", "millis": 1000 })).await;
+    crm.control("POST /faults", json!({ "operation": "send_email", "fault": "slow", "millis": 300 })).await;
     let started = Instant::now();
-    let sent = crm.request("POST /emails").json(&email()).timeout(Duration::from_millis(500)).send().await;
-    assert!(sent.unwrap_err().is_timeout());
+    assert_eq!(crm.write("POST /emails", &email()).await.status, 200);
+    assert!(started.elapsed() >= Duration::from_millis(300));
+}
 
+#[tokio::test]
+async fn a_write_lands_after_its_caller_has_hung_up() {
+    let crm = Crm::start().await;
+    crm.fault("send_email", "hold").await;
+    let caller = tokio::spawn(crm.request("POST /emails").json(&email()).send());
+    assert_eq!(crm.control("GET /held?at_least=1", json!({})).await.body, json!(["send_email"]));
+    caller.abort();
+    assert!(caller.await.unwrap_err().is_cancelled());
+    assert_eq!(crm.log().await, json!([]));
+
+    crm.control("POST /release", json!({})).await;
     let landed = async { while crm.log().await == json!([]) {} };
     tokio::time::timeout(Duration::from_secs(30), landed).await.unwrap();
-    assert!(started.elapsed() >= Duration::from_secs(1));
 }
 
 #[tokio::test]
