@@ -178,6 +178,24 @@ async fn the_rest_leaves_out_what_depends_on_a_doubtful_step() {
 }
 
 #[tokio::test]
+async fn the_rest_leaves_out_what_depends_on_a_doubtful_step_through_a_wait() {
+    let world = World::new().await;
+    world.fault("send_email", "wrong_record", 1).await;
+    let after = |step: Value, earlier: &str| step.with("/after", json!([earlier]));
+    let steps = [
+        mail(BUYER, "Hello"),
+        after(task("note", "northwind"), "send"),
+        after(json!({"id": "pause", "wait": "1h"}), "note"),
+        after(mail(BUYER, "Any news?").with("/id", "chase"), "pause"),
+        task("unrelated", "northwind").with("/input/title", "Something else"),
+    ];
+    let stopped = world.agent.stops(&world.approved(plan(steps)).await, "verification_failed").await;
+    let rest = world.owner.act(&stopped, "rest", json!({})).await.ok().each("/steps", "id");
+    let proposed: Vec<_> = rest.iter().filter(|id| !id.text("").starts_with('_')).collect();
+    assert_eq!(proposed, ["pause", "unrelated"]);
+}
+
+#[tokio::test]
 async fn no_refresh_lets_an_undo_overwrite_a_colleague() {
     for (proposal, change) in [
         (renewal(), json!({"discount_percent": 15})),

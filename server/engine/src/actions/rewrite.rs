@@ -7,7 +7,7 @@ use contract::{
     json::Object,
     manifest::{Detail, Revision, Sealed, Sequel},
     problem::{Code, Problem},
-    proposal::{Action, Proposal},
+    proposal::{Action, Proposal, Step},
     time::Timestamp,
     vault::{Slot, Vault},
     view::PlanStatus,
@@ -96,16 +96,27 @@ pub(super) fn earlier_edits(sealed: &Sealed) -> Edited {
     edits.collect()
 }
 
+/// Whether a step that names a wait depends on the steps that the wait names.
+#[derive(PartialEq)]
+pub(super) enum Waits {
+    Shield,
+    PassOn,
+}
+
 /// Steps go with those that they name. Merely being written later is no dependency.
-pub(super) fn with_dependants(proposal: &Proposal, steps: &[StepId]) -> Result<HashSet<StepId>, Problem> {
+pub(super) fn with_dependants(
+    proposal: &Proposal,
+    steps: &[StepId],
+    waits: Waits,
+) -> Result<HashSet<StepId>, Problem> {
     if let Some(unknown) = steps.iter().find(|id| proposal.steps.iter().all(|step| step.id != **id)) {
         return Err(Code::UnknownStep
             .because(format!("The plan has no step `{unknown}` to drop."), "Choose one of its steps.")
             .at("/drop"));
     }
+    let is_wait = |step: &&Step| matches!(step.action, Action::Wait(_));
     let mut dependants: HashMap<&StepId, Vec<&StepId>> = HashMap::new();
-    // A wait stays, since dropping it would bring forward whatever is behind it.
-    for step in proposal.steps.iter().filter(|step| !matches!(step.action, Action::Wait(_))) {
+    for step in proposal.steps.iter().filter(|step| waits == Waits::PassOn || !is_wait(step)) {
         step.dependencies().for_each(|(needed, _)| dependants.entry(needed).or_default().push(&step.id));
     }
     let (mut dropped, mut queue) = (HashSet::new(), steps.iter().collect::<Vec<_>>());
@@ -113,6 +124,10 @@ pub(super) fn with_dependants(proposal: &Proposal, steps: &[StepId]) -> Result<H
         if dropped.insert(step.clone()) {
             queue.extend(dependants.remove(step).unwrap_or_default());
         }
+    }
+    // A wait stays, since dropping it would bring forward whatever is behind it.
+    for wait in proposal.steps.iter().filter(is_wait).filter(|wait| !steps.contains(&wait.id)) {
+        dropped.remove(&wait.id);
     }
     Ok(dropped)
 }

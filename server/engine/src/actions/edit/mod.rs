@@ -23,7 +23,7 @@ use self::document::{drop_steps, set_values};
 use super::{
     file::check_revisable,
     propose::revision_of,
-    rewrite::{Rewrite, earlier_edits, expected_by, proposal_in, with_dependants},
+    rewrite::{Rewrite, Waits, earlier_edits, expected_by, proposal_in, with_dependants},
 };
 use crate::{
     Caller, Engine, Result,
@@ -104,7 +104,7 @@ impl Engine {
     pub async fn drop_preview(&self, caller: &Caller, id: &PlanId, steps: &[StepId]) -> Result<DropPreview> {
         let Original { plan, values, document, role, .. } = self.original(caller, id).await?;
         let sealed = plan.sealed()?;
-        let dropped = with_dependants(&Proposal::from_document(&document)?, steps)?;
+        let dropped = with_dependants(&Proposal::from_document(&document)?, steps, Waits::Shield)?;
         let reading = Reading::new(self, &sealed, &values, role);
         let (chosen, others): (Vec<_>, Vec<_>) =
             sealed.nodes.iter().partition(|node| steps.contains(&node.id));
@@ -127,7 +127,7 @@ impl Engine {
                 .at("/digest")
                 .into());
         }
-        let dropped = with_dependants(&Proposal::from_document(&document)?, &edit.drop)?;
+        let dropped = with_dependants(&Proposal::from_document(&document)?, &edit.drop, Waits::Shield)?;
         let is_refresh = edit.set.is_empty() && edit.drop.is_empty();
         let mut edited = earlier_edits(&sealed);
         let changes = edit.set.into_iter().filter(|change| !dropped.contains(&change.step));

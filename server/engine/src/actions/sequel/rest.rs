@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::{
     Result,
-    actions::rewrite::{Rewrite, expected_by, proposal_in, with_dependants},
+    actions::rewrite::{Rewrite, Waits, expected_by, proposal_in, with_dependants},
     plan::{Fate, Plan},
     seal::Edited,
 };
@@ -35,7 +35,7 @@ pub(super) fn rest(plan: &Plan, values: &Vault, mut edited: Edited) -> Result<(R
     let mut steps = Vec::new();
     for (step, written) in proposal.steps.iter().zip(written).filter(|(step, _)| !is_left_out(&step.id)) {
         let mut written = written.as_object().cloned().unwrap_or_default();
-        past.unlink(step, &mut written);
+        past.unlink(step, &mut written, &lost);
         for field in past.fill_in_outputs(&mut written)? {
             edited.entry(step.id.clone()).or_default().insert(field);
         }
@@ -83,14 +83,15 @@ impl<'a> Past<'a> {
         let orphans = (proposal.steps.iter())
             .filter(|step| !self.over.contains(&step.id) && step.copied_from.iter().any(is_unconfirmed));
         let doubtful = self.plan.effects_with(Fate::Unsure, self.values).map(|node| node.id.clone());
-        with_dependants(proposal, &orphans.map(|step| step.id.clone()).chain(doubtful).collect::<Vec<_>>())
+        let lost: Vec<StepId> = orphans.map(|step| step.id.clone()).chain(doubtful).collect();
+        with_dependants(proposal, &lost, Waits::PassOn)
     }
 
-    /// Takes the steps that are over out of a step's dependencies.
-    fn unlink(&self, step: &Step, written: &mut Object) {
+    /// Takes the steps that are over out of a step's dependencies, and out of a wait's those that are `lost`.
+    fn unlink(&self, step: &Step, written: &mut Object, lost: &HashSet<StepId>) {
         for list in ["after", "derived_from"] {
             if let Some(ids) = written.get_mut(list).and_then(Value::as_array_mut) {
-                ids.retain(|id| !id.as_str().is_some_and(|id| self.over.contains(id)));
+                ids.retain(|id| !id.as_str().is_some_and(|id| self.over.contains(id) || lost.contains(id)));
             }
         }
         let sources = written.get("derived_from").and_then(Value::as_array).map_or(0, Vec::len);
