@@ -81,3 +81,14 @@ async fn slack_gets_links_and_names_that_stay_text_and_is_tried_again() {
     assert!(message.text("/blocks/1/elements/0/text").contains("&lt;!channel&gt; &amp; Co"));
     assert!(!["wallaby", "stranger", "<"].iter().any(|text| message.to_string().contains(text)));
 }
+
+#[tokio::test]
+async fn a_round_that_a_deadline_cuts_short_has_its_reminder() {
+    let (world, mut receiver) = (World::new().await, Receiver::start().await);
+    notify(&world, "webhook", &receiver).await;
+    let urgent = world.agent.propose(renewal().with("/deadline", "24h")).await;
+    for (time, reason) in [("3m", "waiting"), ("18h", "expiring")] {
+        world.pass(time);
+        assert_eq!(next_batch(&mut receiver).await, json!([[urgent["id"], reason, 1]]));
+    }
+}

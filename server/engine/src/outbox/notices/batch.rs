@@ -91,12 +91,8 @@ impl Engine {
         for (id, notice) in due {
             let plan = ledger.plan(&id).await?;
             let people = concerned(ledger.db(), &plan, notice, members).await?;
-            let has_run_out = plan
-                .progress
-                .expires_at
-                .is_some_and(|end| plan.state == PlanState::AwaitingApproval && ledger.now >= end);
             if !people.is_empty()
-                && !has_run_out
+                && !plan.has_run_out(ledger.now)
                 && standing.get(&plan.number).is_none_or(|known: &NoticeView| notice < known.reason)
             {
                 let review_url = self.link_to(&ledger.workspace, &id);

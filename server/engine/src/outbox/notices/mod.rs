@@ -17,7 +17,7 @@ use serde::Deserialize;
 use super::WebhookEntry;
 use crate::{
     Result, Setup,
-    store::{Db, notices},
+    store::{Db, notices, plans},
 };
 
 #[derive(Debug, Clone, Deserialize)]
@@ -54,8 +54,11 @@ pub async fn keep(db: &mut Db, workspace: &WorkspaceId, setup: &Setup, receipts:
         match receipt.event {
             Event::Sealed | Event::RoundOpened if is_waiting => {
                 notices::add(db, workspace, plan, Notice::Waiting, soon).await?;
-                let remind_at = receipt.at + setup.settings.round_lasts - settings.remind_before;
-                if remind_at > soon {
+                let ends_at =
+                    plans::get(db, workspace, plan).await?.and_then(|plan| plan.progress.expires_at);
+                if let Some(remind_at) =
+                    ends_at.map(|end| end - settings.remind_before).filter(|at| *at > soon)
+                {
                     notices::add(db, workspace, plan, Notice::Expiring, remind_at).await?;
                 }
             }
