@@ -196,3 +196,24 @@ async fn a_read_that_could_never_show_an_entry_proves_no_absence() {
     world.enrol_somebody().await;
     assert_eq!(world.owner.finding(&finding).await["label"], "stale");
 }
+
+#[tokio::test]
+async fn what_a_critic_has_answered_takes_no_place_among_its_briefs() {
+    let (world, critic) = World::with_critic().await;
+    let mut findings = Vec::new();
+    for title in ["One", "Two", "Three"] {
+        findings.push(world.agent.report(report(&[workflow()], &[]).with("/title", title)).await);
+    }
+    let wrong = log_of("welcome").with("/expect", json!({"at_least": 500}));
+    critic.on_finding(&findings[0], "critiques", accept(&[wrong])).await.ok();
+    let because = world.agent.finding(&findings[0]).await["claims"][0]["because"].clone();
+    assert_eq!(because, "A critic’s read does not show what it expected.");
+
+    let first = critic.get("briefs?limit=1").await.ok();
+    assert_eq!(first.each("/items", "finding"), [findings[1]["id"].clone()]);
+    let last = critic.get(&format!("briefs?limit=1&after={}", first.text("/next"))).await.ok();
+    assert_eq!(
+        (last.each("/items", "finding"), &last["next"]),
+        (vec![findings[2]["id"].clone()], &Value::Null)
+    );
+}

@@ -6,6 +6,7 @@ use contract::{
     ids::{AgentId, FindingId},
     problem::{Code, Problem},
     receipt::{About, Event},
+    time::Timestamp,
     trace::TraceId,
     vault::{Entry as Stored, Sensitivity},
     view::{Brief, BriefClaim, CritiqueTaken, Page},
@@ -23,6 +24,9 @@ use crate::{
 };
 
 const MOST_BRIEFS: u32 = 50;
+/// A finding that one critic has answered may wait for another for good, so a page looks past many.
+const STRETCH: u32 = 100;
+const MOST_STRETCHES: usize = 50;
 
 /// Claims can speak of any account and of whatever their author has read, so the grant has to be as wide.
 fn may_be_handed(grant: &Grant, catalog: &Catalog, finding: &Finding, claims: &Stored) -> bool {
@@ -74,6 +78,16 @@ fn outcome(review: &Review) -> &'static str {
     }
 }
 
+impl Finding {
+    fn awaits(&self, critic: &AgentId, now: Timestamp) -> bool {
+        let has_answered = self.round.claims.iter().all(|claim| {
+            claim.standing(now).0 != FindingLabel::Stale
+                && claim.reviews.iter().any(|review| review.critic.as_ref() == Some(critic))
+        });
+        self.author != *critic && !has_answered
+    }
+}
+
 impl Engine {
     /// `None` where this critic may not have them.
     async fn claims_for(&self, db: &mut Db, grant: &Grant, finding: &Finding) -> Result<Option<Stored>> {
@@ -105,23 +119,25 @@ impl Engine {
         self.record_ageing(workspace).await?;
         let (mut db, size) = (self.store.read(), views::page_size(query.limit).min(MOST_BRIEFS));
         let grant = admitted(&mut db, workspace, critic, self.now()).await?.grant.terms;
-        let waiting = findings::awaiting_critic(&mut db, workspace, query.after, size + 1).await?;
-        let waiting = views::page(waiting, size, |finding| finding.number, |finding| finding);
-        let mut open = Vec::new();
-        for finding in waiting.items.iter().filter(|finding| finding.author != *critic) {
-            let has_answered = finding.round.claims.iter().all(|claim| {
-                claim.standing(self.now()).0 != FindingLabel::Stale
-                    && claim.reviews.iter().any(|review| review.critic.as_ref() == Some(critic))
-            });
-            if !has_answered {
-                open.extend(self.claims_for(&mut db, &grant, finding).await?.map(|claims| (finding, claims)));
+        let (mut items, mut next) = (Vec::new(), query.after);
+        for _ in 0..MOST_STRETCHES {
+            let waiting = findings::awaiting_critic(&mut db, workspace, next, STRETCH).await?;
+            for finding in &waiting {
+                if finding.awaits(critic, self.now())
+                    && let Some(claims) = self.claims_for(&mut db, &grant, finding).await?
+                {
+                    if items.len() == size as usize {
+                        return Ok(Page { items, next: next.map(|number| number.to_string()) });
+                    }
+                    items.push(self.hand_over(critic, finding, &claims).await?);
+                }
+                next = Some(finding.number);
+            }
+            if waiting.len() < STRETCH as usize {
+                return Ok(Page { items, next: None });
             }
         }
-        let mut items = Vec::new();
-        for (finding, claims) in open {
-            items.push(self.hand_over(critic, finding, &claims).await?);
-        }
-        Ok(Page { items, next: waiting.next })
+        Ok(Page { items, next: next.map(|number| number.to_string()) })
     }
 
     async fn assignment(&self, caller: &Caller, id: &FindingId) -> Result<(Finding, Stored)> {

@@ -67,6 +67,8 @@ impl Claim {
             (Hypothesis, gap.meaning())
         } else if reads().any(|pin| !pin.is_conclusive()) {
             (Hypothesis, "The critic’s reads could not tell.")
+        } else if reads().any(|pin| pin.truth == Some(Truth::Fails)) {
+            (Hypothesis, "A critic’s read does not show what it expected.")
         } else if reads().next().is_some() {
             (Hypothesis, "The critic read only configuration, which says what could happen and not what did.")
         } else if self.evidence.is_empty() {
