@@ -114,11 +114,26 @@ async fn carry_out(
         "revert" => engine.revert_candidate(caller, id, form.required("digest")?).await,
         "save" => {
             let cases = json::parse(form.text("cases").as_bytes(), LargeNumbers::Refuse)
-                .map_err(|fault| Problem::from(&fault))?;
-            let text: RuleText = read_fields(&json!({"rule": form.text("rule"), "cases": cases}), "")?;
-            engine.edit_candidate(caller, id, text).await
+                .map_err(|fault| naming_its_box(Problem::from(&fault).at("/cases")))?;
+            let saved = async {
+                let text: RuleText = read_fields(&json!({"rule": form.text("rule"), "cases": cases}), "")?;
+                engine.edit_candidate(caller, id, text).await
+            };
+            saved.await.map_err(|error| naming_its_box(error.problem()).into())
         }
         "publish" => engine.publish_candidate(caller, id, form.required("digest")?).await,
         _ => Err(invalid("do").into()),
     }
+}
+
+/// The editor has two boxes, and its page shows no pointer.
+fn naming_its_box(mut problem: Problem) -> Problem {
+    let Some(within) = problem.pointer.as_deref().and_then(|pointer| pointer.strip_prefix("/cases")) else {
+        return problem;
+    };
+    problem.detail = match within.split('/').nth(1).and_then(|index| index.parse::<usize>().ok()) {
+        Some(index) => format!("Test case {}: {}", index + 1, problem.detail),
+        None => format!("Test cases: {}", problem.detail),
+    };
+    problem
 }

@@ -211,3 +211,43 @@ async fn only_a_rule_that_holds_nothing_of_its_workspace_is_shared() {
     desk.act(&candidate, "/revert").await.ok();
     assert_eq!(other.get(&theirs("shared-rules")).await.ok()["items"], json!([]));
 }
+
+#[tokio::test]
+async fn an_earlier_case_that_fails_already_bars_no_rule() {
+    let desk = Desk::new().await;
+    let first = desk.record(manager_for_tasks()).await.ok();
+    desk.act(&first, "/publish").await.ok();
+    let over = |id: &str, amount: u32| {
+        let rule = rule(id, "run", &format!("context.amount == {amount}"));
+        json!({"rule": rule, "cases": [case(json!({"amount": amount}), "forbidden")]})
+    };
+    let relying = over("second", 2).with("/cases/-", case(json!({}), "owner_and_manager"));
+    desk.act(&desk.record(relying).await.ok(), "/publish").await.ok();
+    desk.act(&first, "/revert").await.ok();
+    desk.act(&desk.record(over("third", 3)).await.ok(), "/publish").await.ok();
+}
+
+#[tokio::test]
+async fn a_rule_on_a_system_that_is_its_own_target_is_shared() {
+    let desk = Desk::new().await;
+    let target = countersign::demo::CRM_CATALOG.lines().find(|line| line.starts_with("target = ")).unwrap();
+    let candidate = desk.record(manager_for_tasks()).await.ok();
+    desk.world.edit_catalog(&[(target, "target = \"crm\"")]).await;
+    desk.act(&candidate, "/publish").await.ok();
+    desk.admin.post(&path(&candidate, "/share"), json!({})).await.ok();
+}
+
+#[tokio::test]
+async fn the_editor_names_the_faulty_case_and_loses_no_text() {
+    let desk = Desk::new().await;
+    let candidate = desk.record(manager_for_tasks()).await.ok();
+    let save = async |cases: &str| {
+        let fields = [("do", "save"), ("rule", &rule("typed-anew", "run", "true")), ("cases", cases)];
+        desk.admin.submit(&format!("/w/acme/candidates/{}", candidate.text("/id")), &fields).await.text
+    };
+    let good = case(json!({}), "forbidden");
+    assert!(save("[{").await.contains("Test cases: "));
+    assert!(save(&json!([good, {"name": "Half"}]).to_string()).await.contains("Test case 2: "));
+    desk.admin.post(&path(&candidate, "/dismiss"), json!({})).await.ok();
+    assert!(save(&json!([good]).to_string()).await.contains("typed-anew"));
+}

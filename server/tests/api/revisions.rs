@@ -147,12 +147,9 @@ async fn an_edit_does_not_launder_private_evidence() {
 /// Through the page's form, which sends every line break as CRLF. Returns the revision's message.
 async fn retyped(world: &World, proposed: Value, field: &str, typed: &str) -> Value {
     let waiting = world.agent.propose(plan([proposed])).await;
-    let form = url::form_urlencoded::Serializer::new(String::new())
-        .append_pair("digest", waiting.text("/digest"))
-        .append_pair(&format!("send:{field}"), &typed.replace('\n', "\r\n"))
-        .finish();
-    let browser = world.owner.with_header("content-type", "application/x-www-form-urlencoded");
-    browser.raw(reqwest::Method::POST, &format!("/w/acme/plans/{}/edit", waiting.text("/id")), form).await;
+    let fields =
+        [("digest", waiting.text("/digest")), (&format!("send:{field}"), &typed.replace('\n', "\r\n"))];
+    world.owner.submit(&format!("/w/acme/plans/{}/edit", waiting.text("/id")), &fields).await;
     let revision = world.agent.look(&waiting, "").await.ok()["superseded_by"].clone();
     let revision = world.owner.look(&json!({"id": revision}), "").await.ok();
     world.agent.reaches(&world.owner.approve(&revision).await, "completed").await;

@@ -70,6 +70,7 @@ pub fn render(
                     <h2>"The rule"</h2>
                     <pre class="prose">{content.rule.clone()}</pre>
                     {rule.can_change.then(|| editor(rule, here.clone(), typed))}
+                    {(typed.was_posted && !rule.can_change).then(|| unsaved(typed))}
                 </section>
                 {tried.map(|tried| trial::sections(tried, is_published))}
                 <div class="buttons">{decide}{share}{dismiss}</div>
@@ -94,4 +95,9 @@ fn editor(rule: &CandidateView, here: String, typed: Typed) -> AnyView {
         </details>
     }
     .into_any()
+}
+
+fn unsaved(typed: Typed) -> AnyView {
+    let text = format!("{}\n\n{}", typed.text("rule"), typed.text("cases"));
+    view! { <h3>"What you typed, which was not saved"</h3><pre class="prose">{text}</pre> }.into_any()
 }

@@ -121,7 +121,10 @@ impl Engine {
             names.push(agent.id.to_string());
             names.extend(agent.authority.grant.terms.subjects.iter().flatten().map(ToString::to_string));
         }
-        names.extend(self.setup(workspace).catalog.systems().iter().map(|system| system.target.to_string()));
+        // A target that is only called after its system stands in the name of each of its operations.
+        let setup = self.setup(workspace);
+        let named = setup.catalog.systems().iter().filter(|system| system.target.as_str() != system.id);
+        names.extend(named.map(|system| system.target.to_string()));
         for (plan, values) in recent_plans(db, workspace, Slot::names()).await? {
             let known = values.value(&Slot::names()).map(Names::deserialize).transpose()?.unwrap_or_default();
             names.push(plan.id.to_string());

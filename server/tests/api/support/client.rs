@@ -129,6 +129,14 @@ impl Client {
         self.raw(Method::DELETE, path, body.to_string()).await
     }
 
+    /// Posts a page's form.
+    pub async fn submit(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
+        let form = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        self.with_header("content-type", "application/x-www-form-urlencoded")
+            .raw(Method::POST, path, form)
+            .await
+    }
+
     pub async fn stream(&self, path: &str) -> Stream {
         let response = self.request(Method::GET, path).send().await.unwrap();
         assert_eq!(response.headers()["content-type"], "text/event-stream");
