@@ -123,6 +123,14 @@ impl Span {
             UNITS.into_iter().find(|(size, ..)| self.0 >= *size).unwrap_or((1, "", "second"));
         count(self.0 / size, word)
     }
+
+    /// With nothing left out: "1 day 23 hours".
+    pub fn in_full(self) -> String {
+        match UNITS.into_iter().find(|(size, ..)| self.0 >= *size).map(|(size, ..)| self.0 % size) {
+            None | Some(0) => self.in_words(),
+            Some(rest) => format!("{} {}", self.in_words(), Self(rest).in_full()),
+        }
+    }
 }
 
 impl Add for Span {
@@ -190,5 +198,6 @@ mod tests {
         }
         assert_eq!(Span::minutes(90).to_string(), "90m");
         assert_eq!(Span::minutes(90).in_words(), "1 hour");
+        assert_eq!(Span::minutes(24 * 60 + 1).in_full(), "1 day 1 minute");
     }
 }

@@ -45,7 +45,7 @@ fn advice(plan: &PlanStatus) -> &'static str {
              user, or call revise_plan with a change that answers the reason."
         }
         PlanState::Expired => {
-            "Nobody decided in time. Steps that are `blocked` did NOT happen. Ask the user."
+            "It was not approved in time. Steps that are `blocked` did NOT happen. Ask the user."
         }
         PlanState::Superseded => "This plan was replaced.",
     }

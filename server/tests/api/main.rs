@@ -30,6 +30,7 @@ mod openapi;
 mod personal_data;
 mod privacy;
 mod proof;
+mod reading;
 mod receipt_filters;
 mod refusals;
 mod revisions;

@@ -36,7 +36,7 @@ async fn an_approved_plan_does_exactly_what_was_shown() {
         [
             "1 record: Renewal opportunity",
             "1 email: To 1 known contact",
-            "8% discount: On $120,000",
+            "8% discount: On $120,000. The text may promise more",
             "1 of 2 actions: The email cannot"
         ]
     );

@@ -11,7 +11,7 @@ use crate::{
     components::{
         forms::hidden,
         table::cell,
-        text::{fact, pill},
+        text::{fact, muted, pill},
     },
     links::PlanLinks,
     words,
@@ -162,10 +162,13 @@ impl Table<'_> {
         let reveal = self.plan.reveal(Some(&step.id));
         let cells = self.columns.iter().map(|column| {
             let part = parts.iter().find(|part| part.column() == *column);
-            cell(
-                column.1,
-                part.map_or_else(|| values::shown(&Shown::Nothing, &reveal), |part| part.view(&reveal)),
-            )
+            let absent = || match step.fields.iter().any(|field| field.before.is_some())
+                && !column.0.starts_with('/')
+            {
+                true => muted("Unchanged"),
+                false => values::shown(&Shown::Nothing, &reveal),
+            };
+            cell(column.1, part.map_or_else(absent, |part| part.view(&reveal)))
         });
         let head = if self.can_drop {
             let label = format!("Drop row {number}, {}", words::telling_title(step));

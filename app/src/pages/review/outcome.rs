@@ -51,7 +51,7 @@ pub fn notice(review: &Review) -> Option<AnyView> {
         ),
         PlanState::Completed => (Tone::Good, "Every step is done.".into(), plain(verified(review))),
         PlanState::Expired => {
-            (Tone::Neutral, "This plan expired before anybody decided.".into(), tally(review))
+            (Tone::Neutral, "This plan was not approved in time, and has expired.".into(), tally(review))
         }
         PlanState::Rejected => {
             let rejection = plan.decisions.iter().rfind(|each| each.decision == Choice::Reject);

@@ -81,7 +81,7 @@ fn not_open(plan: &crate::plan::Plan) -> Problem {
             "Nothing was changed. Look at the newer version.",
         ),
         Expired => Code::Expired.because(
-            "This plan expired before anybody decided.",
+            "This plan was not approved in time, and has expired.",
             "Nothing was changed. It can be proposed again.",
         ),
         Forbidden => Code::WrongState

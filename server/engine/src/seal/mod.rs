@@ -19,6 +19,7 @@ mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+pub use amounts::{largest, size};
 use contract::{
     authority::Authority,
     digest::Digest,

@@ -1,18 +1,22 @@
 //! The names of the accounts, records and templates that a plan touches.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use contract::{
     ids::{PersonId, RecordId, StepId},
     json::{self, Object},
+    manifest::Sealed,
     vault::{Slot, Vault},
-    vocabulary::Label,
+    vocabulary::{Label, NodeKind, Recovery},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{DryRun, Resolved};
-use crate::catalog::{TemplateEntry, template};
+use crate::{
+    catalog::{TemplateEntry, template},
+    wording,
+};
 
 /// What views need besides the manifest. It is kept in the vault, since a contact's name is personal.
 #[derive(Default, Serialize, Deserialize)]
@@ -35,6 +39,38 @@ impl Names {
     /// Empty where the vault has none that can be read.
     pub fn kept_in(vault: &Vault) -> Self {
         vault.value(&Slot::names()).and_then(|names| Self::deserialize(names).ok()).unwrap_or_default()
+    }
+
+    /// Adds its address or its id to a name that two records share, or whose record a step changes for good.
+    /// The duplicate that a merge or a deletion is meant for usually has the name of the record to keep.
+    pub fn told_apart(mut self, sealed: &Sealed) -> Self {
+        let lasting = (sealed.effects())
+            .filter(|node| node.kind() == NodeKind::Mutation && node.recovery == Recovery::Irreversible)
+            .flat_map(|node| node.effect().into_iter().flat_map(|effect| &effect.records));
+        let lasting: BTreeSet<String> =
+            lasting.map(|record| format!("{}/{}", record.kind, record.id)).collect();
+        let mut namesakes: HashMap<(&str, String), Vec<(&String, &str)>> = HashMap::new();
+        for (record, name) in &self.records {
+            let (kind, id) = record.split_once('/').unwrap_or_default();
+            namesakes.entry((kind, name.to_lowercase())).or_default().push((record, id));
+        }
+        let mut marks = HashMap::new();
+        for group in namesakes.values() {
+            let addresses: BTreeSet<_> =
+                group.iter().filter_map(|(record, _)| self.addresses.get(*record)).collect();
+            for (record, id) in
+                group.iter().filter(|(record, _)| group.len() > 1 || lasting.contains(*record))
+            {
+                let address = self.addresses.get(*record).filter(|_| addresses.len() == group.len());
+                marks.insert((*record).clone(), wording::excerpt(address.map_or(*id, String::as_str), 80));
+            }
+        }
+        for (record, name) in &mut self.records {
+            if let Some(mark) = marks.get(record).filter(|mark| *mark != name) {
+                *name = format!("{name} ({mark})");
+            }
+        }
+        self
     }
 }
 

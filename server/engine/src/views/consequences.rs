@@ -4,26 +4,18 @@ use std::collections::BTreeSet;
 
 use contract::{
     json,
-    manifest::{Detail, Node, Term},
+    manifest::{Detail, Node},
     time::Span,
-    vault::Slot,
     view::{Consequences, Tile},
     vocabulary::{EffectClass, NodeKind, Recovery, Requirement, SequelKind},
 };
 use indexmap::IndexSet;
 
-use super::reading::{Reading, bounds_in_words, brief};
-use crate::{
-    catalog::{Field, template},
-    wording::{self, capital, count, label, list, lower},
-};
+use super::reading::Reading;
+use crate::wording::{count, list};
 
 pub(super) fn tile(headline: impl Into<String>, detail: impl Into<String>, alert: bool) -> Tile {
     Tile { headline: headline.into(), detail: detail.into(), alert }
-}
-
-fn is_promise((_, field): &(&String, &Field)) -> bool {
-    field.effects.contains(&EffectClass::Commitment)
 }
 
 /// An effect that names no record of its own counts as one.
@@ -108,74 +100,6 @@ impl Reading<'_> {
         )
     }
 
-    /// "8% discount", for each value of an effect that promises something.
-    pub fn promised_by(&self, node: &Node) -> Vec<String> {
-        let (entry, mut found) = (self.entry(node), Vec::new());
-        for (name, field) in entry.iter().flat_map(|entry| &entry.input).filter(is_promise) {
-            let value = match (node.input.get(name), self.raw_input(node, name)) {
-                (None, _) => continue,
-                (Some(Term::Within(bounds)), None) => bounds_in_words(bounds, Some(field)),
-                _ => brief(&self.input(node, name, Some(field))).unwrap_or_default(),
-            };
-            found.push((value, name, field));
-        }
-        let slots = self.raw_input(node, template::SLOTS).map(|(slots, _)| slots);
-        for (name, field) in
-            self.template(node).into_iter().flat_map(|template| &template.slots).filter(is_promise)
-        {
-            found.extend(
-                slots
-                    .and_then(|slots| slots.get(name))
-                    .map(|value| (wording::value(value, Some(field)), name, field)),
-            );
-        }
-        let in_words = |(value, name, field): (String, &String, &Field)| {
-            format!("{value} {}", lower(&label(name, Some(field)))).trim().to_owned()
-        };
-        found.into_iter().map(in_words).collect()
-    }
-
-    fn promises(&self, disclosures: &[&Node]) -> Tile {
-        let (mut promises, mut bases, mut unnamed) = (IndexSet::new(), IndexSet::new(), Vec::new());
-        for node in self.sealed.effects().filter(|node| node.effects.contains(&EffectClass::Commitment)) {
-            let entry = self.entry(node);
-            let fields = entry.iter().flat_map(|entry| &entry.input).filter(is_promise);
-            for (_, field) in fields.filter(|(name, _)| node.input.contains_key(*name)) {
-                let base = field
-                    .of
-                    .as_ref()
-                    .and_then(|of| self.part(&Slot::before(&node.id), of, entry.as_ref()?.input.get(of)));
-                bases.extend(base.as_ref().and_then(brief));
-            }
-            let found = self.promised_by(node);
-            unnamed.extend(found.is_empty().then_some(node));
-            promises.extend(found);
-        }
-        promises.extend((!unnamed.is_empty()).then(|| count(unnamed.len(), "commitment")));
-        if self.is_undo() {
-            return tile("Nothing new", "It puts earlier values back", false);
-        }
-        let is_free_text = |node: &&Node| {
-            let is_recipients = |name: &String| {
-                node.effect().is_some_and(|effect| effect.recipients.iter().any(|list| list.field == *name))
-            };
-            self.template(node).is_none()
-                && node
-                    .input
-                    .iter()
-                    .any(|(name, term)| matches!(term, Term::Commitment(_)) && !is_recipients(name))
-        };
-        let has_free_text = disclosures.iter().any(is_free_text);
-        match (promises.is_empty(), bases.is_empty()) {
-            (true, _) if has_free_text => {
-                tile("Nothing on record", "Read the text: it may promise more", false)
-            }
-            (true, _) => tile("Nothing", "No offer or commitment", false),
-            (false, true) => tile(capital(&list(promises, 2)), "To the customer", false),
-            (false, false) => tile(capital(&list(promises, 2)), format!("On {}", list(bases, 2)), false),
-        }
-    }
-
     fn undo(&self) -> Tile {
         let (lasting, others): (Vec<&Node>, Vec<&Node>) =
             self.sealed.effects().partition(|node| node.recovery == Recovery::Irreversible);
@@ -222,7 +146,7 @@ impl Reading<'_> {
             Requirement::Forbidden => tile("It cannot start", "The rules do not allow it", true),
             Requirement::Allow => tile(headline, "Or somebody stops it", false),
             _ if has_wait => tile(headline, "And it asks again after a wait", false),
-            _ => tile(headline, format!("Or it stalls for {}", lapses_after.in_words()), false),
+            _ => tile(headline, format!("Or it stalls for {}", lapses_after.in_full()), false),
         }
     }
 }

@@ -56,7 +56,7 @@ fn describe(catalog: &Catalog, step: &Step, known: &Known, role: Role) -> StepVi
         },
         Action::Infer { .. } => NodeKind::Inference,
         Action::Wait(duration) => {
-            title = format!("Wait {}", duration.in_words());
+            title = format!("Wait {}", duration.in_full());
             NodeKind::Wait
         }
     };

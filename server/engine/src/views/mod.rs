@@ -14,6 +14,7 @@ mod inbox;
 mod lists;
 mod offers;
 mod outlook;
+mod promises;
 mod provenance;
 mod reading;
 mod receipt_browser;

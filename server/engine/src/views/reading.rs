@@ -3,9 +3,9 @@
 use std::{collections::HashMap, sync::Arc};
 
 use contract::{
-    ids::{RecordId, StepId},
+    ids::{RecordId, StepId, TargetId},
     json,
-    manifest::{Node, Sealed, Term},
+    manifest::{Access, Node, Sealed, Term},
     proposal::Bounds,
     vault::{Entry, Sensitivity, Slot, Vault},
     view::Shown,
@@ -28,21 +28,23 @@ pub struct Reading<'a> {
     pub names: Names,
     /// For a step and a field: the earlier step of this plan that sets the same field of the same record.
     overwritten: HashMap<(&'a StepId, &'a str), &'a Node>,
+    /// The last step that sets a field of a record.
+    last_writes: HashMap<(&'a TargetId, &'a String, &'a Option<RecordId>, &'a String), &'a Node>,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(engine: &'a Engine, sealed: &'a Sealed, vault: &'a Vault, role: Role) -> Self {
-        let names = Names::kept_in(vault);
-        let (mut latest, mut overwritten) = (HashMap::new(), HashMap::new());
+        let names = Names::kept_in(vault).told_apart(sealed);
+        let (mut last_writes, mut overwritten) = (HashMap::new(), HashMap::new());
         for node in sealed.effects() {
             for write in node.writes.iter().filter(|write| write.id.is_some()) {
                 for field in &write.fields {
-                    let earlier = latest.insert((&node.target, &write.kind, &write.id, field), node);
+                    let earlier = last_writes.insert((&node.target, &write.kind, &write.id, field), node);
                     overwritten.extend(earlier.map(|earlier| ((&node.id, field.as_str()), earlier)));
                 }
             }
         }
-        Self { engine, sealed, vault, role, names, overwritten }
+        Self { engine, sealed, vault, role, names, overwritten, last_writes }
     }
 
     pub fn entry(&self, node: &Node) -> Option<Arc<OperationEntry>> {
@@ -119,6 +121,20 @@ impl<'a> Reading<'a> {
         match self.overwritten.get(&(&node.id, name)) {
             Some(earlier) => Some(self.input(earlier, name, field)),
             None => self.part(&Slot::before(&node.id), name, field),
+        }
+    }
+
+    /// What a field of a step's record will hold once the plan is done, whoever may see it.
+    pub fn raw_outcome<'n>(&'n self, node: &'n Node, name: &'n String) -> Option<(&'n Value, Sensitivity)> {
+        let last_write =
+            |write: &'n Access| self.last_writes.get(&(&node.target, &write.kind, &write.id, name));
+        let own = node.input.contains_key(name).then_some(node);
+        match node.writes.iter().find_map(last_write).copied().or(own) {
+            Some(setter) => self.raw_input(setter, name),
+            None => {
+                let before = self.vault.entry(&Slot::before(&node.id))?;
+                Some((before.value.get(name)?, before.sensitivity))
+            }
         }
     }
 

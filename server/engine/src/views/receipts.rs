@@ -62,7 +62,8 @@ impl Engine {
             Event::Withdrawn => format!("{who} withdrew their approval"),
             Event::Reassigned => format!("{who} handed the review to somebody else"),
             Event::RoundOpened => "Asked for approval again".to_owned(),
-            Event::Expired => "Expired; nobody decided".to_owned(),
+            Event::Expired if about.digest.is_none() => "The draft expired".to_owned(),
+            Event::Expired => "Expired while waiting for approval".to_owned(),
             Event::Superseded => "Replaced by a newer version".to_owned(),
             Event::Followed if about.sequel == Some(SequelKind::Undo) => {
                 format!("{who} asked for it to be undone")

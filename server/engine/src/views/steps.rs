@@ -67,7 +67,7 @@ impl Reading<'_> {
             Detail::Mutation(_) | Detail::Disclosure(_) => {
                 self.change_title(node).unwrap_or_else(|| self.plain_title(node))
             }
-            Detail::Wait { duration } => format!("Wait {}", duration.in_words()),
+            Detail::Wait { duration } => format!("Wait {}", duration.in_full()),
             Detail::Decision(decision) => who_decides(decision),
             Detail::Verification => "Check the result".to_owned(),
         }

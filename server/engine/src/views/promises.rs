@@ -1,0 +1,124 @@
+//! What a plan promises, and on which amounts.
+
+use contract::{
+    manifest::{Node, Term},
+    view::Tile,
+    vocabulary::EffectClass,
+};
+use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
+
+use super::{
+    consequences::tile,
+    reading::{Reading, bounds_in_words, brief},
+};
+use crate::{
+    catalog::{Field, template},
+    seal::{largest, size},
+    wording::{self, capital, count, label, list, lower},
+};
+
+/// Some words, and the number in them, by which the largest come first.
+type Figure = (String, Option<f64>);
+
+struct Promise {
+    /// "8% discount"
+    what: Figure,
+    /// What a percentage is taken of.
+    base: Option<Figure>,
+}
+
+fn is_promise((_, field): &(&String, &Field)) -> bool {
+    field.effects.contains(&EffectClass::Commitment)
+}
+
+impl Reading<'_> {
+    /// "8% discount", for each value of an effect that promises something.
+    pub fn promised_by(&self, node: &Node) -> Vec<String> {
+        self.promises_of(node).into_iter().map(|promise| promise.what.0).collect()
+    }
+
+    fn promises_of(&self, node: &Node) -> Vec<Promise> {
+        let (entry, mut found) = (self.entry(node), Vec::new());
+        let named = |value: String, name, field| {
+            format!("{value} {}", lower(&label(name, Some(field)))).trim().to_owned()
+        };
+        for (name, field) in entry.iter().flat_map(|entry| &entry.input).filter(is_promise) {
+            let (value, number) = match (node.input.get(name), self.raw_input(node, name)) {
+                (None, _) => continue,
+                (Some(Term::Within(bounds)), None) => (bounds_in_words(bounds, Some(field)), largest(bounds)),
+                (_, raw) => (
+                    brief(&self.input(node, name, Some(field))).unwrap_or_default(),
+                    raw.and_then(|(value, _)| value.as_f64()),
+                ),
+            };
+            let base = field.of.as_ref().and_then(|of| {
+                let (value, sensitivity) = self.raw_outcome(node, of)?;
+                Some((brief(&self.show(value, sensitivity, entry.as_ref()?.input.get(of)))?, size(value)))
+            });
+            found.push(Promise { what: (named(value, name, field), number), base });
+        }
+        let slots = self.raw_input(node, template::SLOTS).map(|(slots, _)| slots);
+        for (name, field) in
+            self.template(node).into_iter().flat_map(|template| &template.slots).filter(is_promise)
+        {
+            let promise = |value: &Value| Promise {
+                what: (named(wording::value(value, Some(field)), name, field), value.as_f64()),
+                base: None,
+            };
+            found.extend(slots.and_then(|slots| slots.get(name)).map(promise));
+        }
+        found
+    }
+
+    pub(super) fn promises(&self, disclosures: &[&Node]) -> Tile {
+        if self.is_undo() {
+            return tile("Nothing new", "It puts earlier values back", false);
+        }
+        let (mut promises, mut unnamed) = (Vec::new(), 0);
+        for node in self.sealed.effects().filter(|node| node.effects.contains(&EffectClass::Commitment)) {
+            let found = self.promises_of(node);
+            unnamed += usize::from(found.is_empty());
+            promises.extend(found);
+        }
+        // A tile has room for two.
+        let rank = |promise: &Promise| {
+            [promise.what.1, promise.base.as_ref().and_then(|base| base.1)].map(Option::unwrap_or_default)
+        };
+        promises.sort_by(|one, other| {
+            let ([what, base], [other_what, other_base]) = (rank(one), rank(other));
+            other_what.total_cmp(&what).then(other_base.total_cmp(&base))
+        });
+        let mut bases: IndexMap<String, IndexSet<String>> = IndexMap::new();
+        for Promise { what, base } in promises {
+            bases.entry(what.0).or_default().extend(base.map(|base| base.0));
+        }
+        bases.extend((unnamed > 0).then(|| (count(unnamed, "commitment"), IndexSet::new())));
+
+        let has_free_text = disclosures.iter().any(|node| self.has_free_text(node));
+        let detail = match bases.values().next() {
+            None if has_free_text => {
+                return tile("Nothing on record", "Read the text: it may promise more", false);
+            }
+            None => return tile("Nothing", "No offer or commitment", false),
+            Some(first) if first.is_empty() => "To the customer".to_owned(),
+            Some(first) if bases.values().all(|each| each == first) => {
+                format!("On {}", list(first.clone(), 2))
+            }
+            Some(first) => format!("The first on {}", list(first.clone(), 2)),
+        };
+        let caution = if has_free_text { ". The text may promise more" } else { "" };
+        tile(capital(&list(bases.into_keys(), 2)), detail + caution, false)
+    }
+
+    fn has_free_text(&self, node: &Node) -> bool {
+        let is_recipients = |name: &String| {
+            node.effect().is_some_and(|effect| effect.recipients.iter().any(|list| list.field == *name))
+        };
+        self.template(node).is_none()
+            && node
+                .input
+                .iter()
+                .any(|(name, term)| matches!(term, Term::Commitment(_)) && !is_recipients(name))
+    }
+}
