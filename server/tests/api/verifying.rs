@@ -174,3 +174,19 @@ async fn a_new_record_is_named_in_its_receipt_and_must_hold_what_the_catalog_exp
     let stopped = world.agent.stops(&other, "verification_failed").await;
     assert!(stopped.text("/stop/sentence").contains("“Status”"), "{stopped}");
 }
+
+#[tokio::test]
+async fn a_write_to_another_record_is_found_where_reading_back_cannot_show_it() {
+    let world = World::new().await;
+    let manager = world.person("manager").await;
+    let merge =
+        call("it", "merge_contacts", json!({"id": "juniper-buyer", "duplicate_id": "juniper-finance"}));
+    let already_so = call("it", "update_opportunity", json!({"id": "renewal", "amount": 120_000}));
+    for (operation, step) in [("merge_contacts", merge), ("update_opportunity", already_so)] {
+        world.fault(operation, "wrong_record", 1).await;
+        let approved = world.approved(plan([step])).await;
+        manager.decide(&approved, "approve").await;
+        let stopped = world.agent.stops(&approved, "verification_failed").await;
+        assert_eq!(stopped["stop"]["cause"], "undeclared_write", "{operation}");
+    }
+}

@@ -19,6 +19,8 @@ pub struct Packet<'a> {
     pub end_state: Option<EndState<'a>>,
     /// Left out where the system has no action log.
     pub log: Option<LogQuestion<'a>>,
+    /// The target would have refused the write if anybody had changed the record since its snapshot.
+    pub is_conditional: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -73,15 +75,18 @@ pub async fn verify(packet: &Packet<'_>, target: &Reader, trace: &TraceId) -> Re
         None => None,
     };
     Report {
-        finding: judge(seen.as_ref(), audit.as_ref()),
+        finding: judge(seen.as_ref(), audit.as_ref(), packet.is_conditional),
         is_absent_from_log: audit.as_ref().is_some_and(|audit| !audit.is_logged),
         cursor: audit.and_then(|audit| audit.cursor),
         observed: seen.and_then(|seen| seen.record),
     }
 }
 
-fn judge(seen: Option<&record::Seen>, audit: Option<&Audit>) -> Finding {
+fn judge(seen: Option<&record::Seen>, audit: Option<&Audit>, is_conditional: bool) -> Finding {
     let says = |fact: fn(&Audit) -> bool| audit.is_some_and(fact);
+    // What others did before a conditional write is in its snapshot, and explains nothing.
+    let others_explain_harm =
+        says(|audit| audit.was_overtaken) || (!is_conditional && says(|audit| audit.others_wrote));
     match (seen, audit.and_then(|audit| audit.undeclared.first().cloned())) {
         (Some(seen), _) if !seen.is_as_declared && says(|audit| audit.was_overtaken) => {
             Finding::Overtaken(seen.unmet.clone())
@@ -90,10 +95,33 @@ fn judge(seen: Option<&record::Seen>, audit: Option<&Audit>) -> Finding {
         (Some(seen), Some(_)) if !seen.harmed.is_empty() => Finding::ProtectedChanged(seen.harmed.clone()),
         (_, Some(step)) => Finding::Undeclared(step),
         _ if says(|audit| !audit.is_logged) => Finding::Differs(Vec::new()),
-        (Some(seen), _) if !seen.harmed.is_empty() && !says(|audit| audit.others_wrote) => {
+        (Some(seen), _) if !seen.harmed.is_empty() && !others_explain_harm => {
             Finding::ProtectedChanged(seen.harmed.clone())
         }
         (Some(_), _) => Finding::AsApproved,
         (None, _) => Finding::Unverifiable,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_later_write_by_others_excuses_harm_after_a_conditional_one() {
+        let harmed = vec!["amount".to_owned()];
+        let seen = record::Seen {
+            record: None,
+            id: None,
+            is_as_declared: true,
+            unmet: Vec::new(),
+            harmed: harmed.clone(),
+        };
+        let finding = |was_overtaken, is_conditional| {
+            let audit = Audit { is_logged: true, others_wrote: true, was_overtaken, ..Audit::default() };
+            judge(Some(&seen), Some(&audit), is_conditional)
+        };
+        assert_eq!(finding(false, true), Finding::ProtectedChanged(harmed));
+        assert_eq!([finding(true, true), finding(false, false)], [Finding::AsApproved, Finding::AsApproved]);
     }
 }

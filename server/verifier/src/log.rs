@@ -46,6 +46,8 @@ pub struct LogQuestion<'a> {
     pub plan: &'a PlanId,
     /// The plan's steps that the gate let through and that may have happened, with their operations.
     pub intents: HashMap<&'a StepId, &'a str>,
+    /// The existing records that the step being verified writes to. Its entry names them all, or none at all.
+    pub written: Vec<&'a RecordId>,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -186,8 +188,14 @@ impl<'a> Reading<'a> {
                     entry.operation.as_ref().is_none_or(|logged| logged == intended)
                 }) && !self.seen.contains(&step) =>
             {
-                audit.is_logged |= self.step == Some(&step);
-                self.wrote_record |= self.step == Some(&step) && names_record;
+                if self.step == Some(&step) {
+                    (audit.is_logged, self.wrote_record) = (true, names_record);
+                    let is_named =
+                        |written: &&RecordId| entry.records.is_empty() || entry.records.contains(written);
+                    audit
+                        .undeclared
+                        .extend((!self.question.written.iter().all(is_named)).then(|| Some(step.clone())));
+                }
                 self.seen.insert(step);
             }
             step => audit.undeclared.push(step),
@@ -212,6 +220,7 @@ mod tests {
             after: Some(1),
             plan: &plan,
             intents: HashMap::from([(&step, "set")]),
+            written: vec![&record],
         };
         let mut reading = Reading::new(&question, Some(&step), Some(&record), question.after);
         for (number, entry) in (2..).zip(entries) {
@@ -243,6 +252,7 @@ mod tests {
         assert_eq!(read(&["us - deal", ours]).0, Some(None));
         assert_eq!(read(&[ours, "us pl_a.send mail"]).0, at("send"));
         assert_eq!(read(&[ours, ours]).0, at("update"));
+        assert_eq!(read(&["us pl_a.update other"]), (at("update"), true, false, false));
         assert_eq!(read(&["us pl_a.update deal delete"]), (at("update"), false, false, false));
     }
 

@@ -75,7 +75,7 @@ impl Run {
             return Inquiry::NoWayToAsk;
         };
         let report = verifier::verify(
-            &Packet { step: &node.id, end_state: Some(end_state), log: None },
+            &Packet { step: &node.id, end_state: Some(end_state), log: None, is_conditional: false },
             target,
             trace,
         )

@@ -10,7 +10,7 @@ use contract::{
     stop::{Cause, Stop},
     time::Span,
     vault::{Sensitivity, Slot},
-    vocabulary::{Settlement, StepStatus},
+    vocabulary::{EffectClass, Settlement, StepStatus},
 };
 use serde_json::Value;
 use verifier::{EndState, Expected, Finding, Locator, LogQuestion, Packet, Report};
@@ -73,7 +73,7 @@ impl Run {
         })
     }
 
-    fn log_question<'a>(&'a self, system: &'a System) -> Option<LogQuestion<'a>> {
+    fn log_question<'a>(&'a self, system: &'a System, written: Vec<&'a RecordId>) -> Option<LogQuestion<'a>> {
         let intended =
             self.plan.steps().filter(|(node, status)| node.kind().is_effect() && status.may_have_happened());
         Some(LogQuestion {
@@ -81,6 +81,7 @@ impl Run {
             after: *self.plan.progress.log_from.get(&system.target)?,
             plan: &self.plan.id,
             intents: intended.map(|(node, _)| (&node.id, node.operation.name.tool())).collect(),
+            written,
         })
     }
 
@@ -92,7 +93,8 @@ impl Run {
                 let packet = Packet {
                     step: &node.id,
                     end_state: self.end_state(&setup, operation, node),
-                    log: self.log_question(&operation.system),
+                    log: self.log_question(&operation.system, written_records(node)),
+                    is_conditional: operation.entry.conditional,
                 };
                 let report =
                     verifier::verify(&packet, &operation.system.reader, &self.plan.progress.trace).await;
@@ -205,7 +207,7 @@ impl Run {
     pub(super) async fn audit(&mut self, tries: u32) -> Result<Next> {
         let (setup, mut found, mut is_unread) = (self.setup(), Vec::new(), false);
         for system in setup.catalog.systems() {
-            let Some(question) = self.log_question(system) else { continue };
+            let Some(question) = self.log_question(system, Vec::new()) else { continue };
             match verifier::audit(&question, None, None, &system.reader, &self.plan.progress.trace).await {
                 Some(audit) => found.extend(audit.undeclared),
                 None => is_unread = true,
@@ -261,6 +263,14 @@ impl Run {
             Actor::Server,
             About { stop_reason: Some(cause.reason()), stop: Some(stop), ..about_step(node) },
         );
+    }
+}
+
+/// A merge also writes to the record that it keeps, which reading the other back cannot show.
+fn written_records(node: &Node) -> Vec<&RecordId> {
+    match node.effect().filter(|_| node.effects.contains(&EffectClass::Merge)) {
+        Some(merge) => merge.records.iter().map(|record| &record.id).collect(),
+        None => node.writes.iter().filter_map(|write| write.id.as_ref()).collect(),
     }
 }
 
