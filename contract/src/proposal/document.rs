@@ -155,6 +155,7 @@ fn within_length(field: &str, text: &str, most: usize) -> Result<(), Problem> {
 }
 
 fn deadline(text: &str) -> Result<Deadline, Problem> {
+    let text = text.trim();
     text.parse().map(Deadline::At).or_else(|_| text.parse().map(Deadline::In)).map_err(|_| {
         let lacks_zone = text.get(..10).and_then(crate::time::parse_date).is_some();
         let code = if lacks_zone { Code::MissingTimeZone } else { Code::InvalidValue };

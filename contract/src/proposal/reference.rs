@@ -75,7 +75,7 @@ impl Placeholder {
         let invalid =
             |fix: &str| Code::InvalidReference.because("This placeholder is not valid.", fix).at(place);
         let placeholder = if let Some(target) = fields.get("$from") {
-            let reference = target.as_str().and_then(|text| {
+            let reference = target.as_str().filter(|text| !text.ends_with('/')).and_then(|text| {
                 let (step, pointer) = text.split_at(text.find('/').unwrap_or(text.len()));
                 Some(Reference { step: step.parse().ok()?, pointer: pointer.to_owned() })
             });

@@ -199,6 +199,16 @@ class Hubspot(Case):
             self.assert_ended(self.console.finish(plan), "passed")
             self.assertEqual(self.crm.contacts.get(duplicate).id == keep, keeps_id)
 
+    def test_a_plans_own_merge_does_not_make_its_reads_stale(self):
+        self.portal.objects.records.merge_keeps_id = False
+        pairs = [(self.add_contact(f"first{n}"), self.add_contact(f"second{n}")) for n in range(2)]
+        reads = [call(f"read{keep}", "hubspot.get_contact", id=keep) for keep, _ in pairs]
+        merges = [
+            call(f"merge{keep}", "hubspot.merge_contacts", keep_id=keep, duplicate_id=duplicate)
+            for keep, duplicate in pairs
+        ]
+        self.assert_ended(self.console.run(*reads, *merges), "passed")
+
     def test_somebody_elses_merge_stops_a_plan_under_both_id_rules(self):
         for keeps_id, cause in ((False, "record_replaced"), (True, "record_changed")):
             self.portal.objects.records.merge_keeps_id = keeps_id

@@ -149,6 +149,9 @@ async fn a_discount_counts_as_what_it_is_worth() {
         assert_eq!(world.agent.look(&raised, "/manifest").await.ok()["budget"]["amount"], 6_000);
     }
     world.change("renewal", json!({"amount": 120_000})).await;
+    let lowered = discount_as("update", json!(10)).with("/input/amount", 5_000);
+    let lowered = world.agent.propose(plan([lowered])).await;
+    assert_eq!(world.agent.look(&lowered, "/manifest").await.ok()["budget"]["amount"], 5_500);
     let exact = world.agent.propose(plan([discount_as("update", json!(8.3))])).await;
     assert_eq!(world.agent.look(&exact, "/manifest").await.ok()["budget"]["amount"], 9_960);
 }

@@ -344,3 +344,25 @@ async fn the_length_of_a_repeat_can_change_without_forgetting_what_was_read() {
     assert_eq!(verdict("two three four five six seven").await, "owner");
     assert_eq!(verdict("So, two three four five six seven eight!").await, "forbidden");
 }
+
+#[tokio::test]
+async fn what_a_search_finds_counts_as_read() {
+    let world = World::new().await;
+    for (name, needs) in [("Imani", "owner_and_manager"), ("Felix", "owner")] {
+        let search = call("search", "search_contacts", json!({"query": name}));
+        let proposed = world.agent.propose(plan([search, mail(BUYER, "Hello")])).await;
+        assert_eq!(proposed["verdict"]["requirement"], needs, "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_merged_recipient_is_found_however_the_address_is_stored() {
+    let world = World::new().await;
+    world.change("northwind-buyer", json!({"email": "Buyer@northwind.example "})).await;
+    let merge = call(
+        "merge",
+        "merge_contacts",
+        json!({"id": "northwind-buyer", "duplicate_id": "northwind-buyer-old"}),
+    );
+    assert_eq!(world.agent.propose(plan([merge, mail(BUYER, "Hello")])).await["state"], "forbidden");
+}

@@ -252,3 +252,44 @@ fn a_setting_out_of_range_is_refused_by_name() {
         assert!(error.contains(setting.split(' ').next().unwrap()), "{error}");
     }
 }
+
+#[tokio::test]
+async fn a_record_cannot_be_used_once_its_plan_has_removed_it() {
+    let world = World::new().await;
+    let merge =
+        |kept: &str| call("merge", "merge_contacts", json!({"id": kept, "duplicate_id": "quarry-finance"}));
+    let delete = |id: &str| call("delete", "delete_contact", json!({"id": id}));
+    for (steps, pointer) in [
+        (vec![merge("quarry-buyer"), delete("quarry-finance")], "/steps/1/input/id"),
+        (vec![delete("quarry-buyer"), merge("quarry-buyer")], "/steps/1/input/id"),
+        (vec![merge("quarry-finance")], "/steps/0/input/id"),
+    ] {
+        let problem = world.agent.post("plans", plan(steps)).await.refused(422, "invalid_reference");
+        assert_eq!(problem["pointer"], pointer);
+    }
+    world.agent.propose(plan([merge("quarry-buyer"), delete("quarry-buyer")])).await;
+}
+
+#[tokio::test]
+async fn an_optional_value_is_read_as_its_plain_form_is() {
+    let world = World::new().await;
+    let sloppy = plan([mail(BUYER, "Hello").with("/input/cc", Value::Null)])
+        .with("/deadline", "2999-03-01T09:00:00Z ");
+    world.agent.propose(sloppy).await;
+    let dangling = mail(BUYER, "Hello").with("/input/task_id", json!({"$from": "task/id/"}));
+    world
+        .agent
+        .post("plans", plan([task("task", "northwind"), dangling]))
+        .await
+        .refused(422, "invalid_reference");
+
+    let due = r#"input.due = { type = "string", format = "date-time", required = true }"#;
+    let optional = r#"input.due = { anyOf = [{ type = "string", format = "date-time" }, { type = "null" }] }
+        input.priority = { anyOf = [{ enum = ["low", "high"] }, { type = "null" }] }"#;
+    world.edit_catalog(&[(due, optional)]).await;
+    let with =
+        |field: &str, value: &str| plan([task("task", "northwind").with(&format!("/input/{field}"), value)]);
+    world.agent.post("plans", with("due", "2030-01-31 09:00")).await.refused(422, "missing_time_zone");
+    let problem = world.agent.post("plans", with("priority", "urgent")).await.refused(422, "invalid_value");
+    assert!(problem.text("/fix").contains("`high`"), "{problem}");
+}

@@ -1,6 +1,6 @@
 //! One field of an operation's input or output, and what its values can hold.
 
-use std::{borrow::Cow, collections::BTreeSet};
+use std::collections::BTreeSet;
 
 use contract::{
     json::Object,
@@ -65,9 +65,19 @@ pub struct LabelException {
 }
 
 impl Field {
+    /// Generated schemas write an optional value as "this or null", with its keywords in "this".
+    fn own_keyword(&self, name: &str) -> Option<&Value> {
+        self.schema.get(name).or_else(|| match self.schema.get("anyOf")?.as_array()?.as_slice() {
+            [this, null] | [null, this] if null.get("type").is_some_and(|name| name == "null") => {
+                this.get(name)
+            }
+            _ => None,
+        })
+    }
+
     /// A keyword of its schema, or of its items' schema.
     pub fn keyword(&self, name: &str) -> Option<&Value> {
-        self.schema.get(name).or_else(|| self.schema.get("items")?.get(name))
+        self.own_keyword(name).or_else(|| self.own_keyword("items")?.get(name))
     }
 
     pub fn has_format(&self, format: &str) -> bool {
@@ -75,18 +85,7 @@ impl Field {
     }
 
     pub fn has_type(&self, name: &str) -> bool {
-        self.schema.get("type").is_some_and(|types| contract::json::strings(types).contains(&name))
-    }
-
-    /// Where its schema is "this or null", as optional values' often are, the field with only "this".
-    pub fn without_null(&self) -> Cow<'_, Self> {
-        let choices = self.schema.get("anyOf").and_then(Value::as_array).into_iter().flatten();
-        let others: Vec<_> =
-            choices.filter(|choice| choice.get("type").is_none_or(|name| name != "null")).collect();
-        match others[..] {
-            [Value::Object(schema)] => Cow::Owned(Self { schema: schema.clone(), ..self.clone() }),
-            _ => Cow::Borrowed(self),
-        }
+        self.own_keyword("type").is_some_and(|types| contract::json::strings(types).contains(&name))
     }
 
     pub fn is_percentage(&self) -> bool {

@@ -6,7 +6,10 @@ use contract::{
     problem::{Code, Problem, quote, use_one_of},
     time::{Timestamp, parse_date},
 };
-use jsonschema::{PatternOptions, ValidationError, Validator, error::ValidationErrorKind};
+use jsonschema::{
+    JsonType, PatternOptions, ValidationError, Validator,
+    error::{TypeKind, ValidationErrorKind},
+};
 use serde_json::{Value, json};
 
 use super::{Field, FieldRole, Fields};
@@ -86,6 +89,10 @@ impl Inputs {
             return Err(problem.at(json::pointer_to(place, name)));
         }
         for (name, field) in &self.fields {
+            // Agents often say so of a list that they do not use.
+            if field.role == Some(FieldRole::Recipient) && input.get(name).is_some_and(Value::is_null) {
+                input.shift_remove(name);
+            }
             if let Some(default) = field.schema.get("default").filter(|_| !later.contains(&name.as_str())) {
                 input.entry(name).or_insert_with(|| default.clone());
             }
@@ -228,6 +235,14 @@ fn instant(name: &str, text: &str) -> Result<String, Problem> {
 }
 
 fn explain(error: &ValidationError, place: &str) -> Problem {
+    // Of an optional value's two forms, the one that is not null says what is wrong.
+    if let ValidationErrorKind::AnyOf { context } = error.kind()
+        && let [this, null] = context.as_slice()
+        && let ([this, ..], [null]) = (this.as_slice(), null.as_slice())
+        && matches!(null.kind(), ValidationErrorKind::Type { kind: TypeKind::Single(JsonType::Null) })
+    {
+        return explain(this, place);
+    }
     let place = format!("{place}{}", error.instance_path());
     match error.kind() {
         ValidationErrorKind::Required { property } => {

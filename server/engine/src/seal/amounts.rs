@@ -169,12 +169,15 @@ fn base(found: &DryRun, call: &Call, field: &Field, raised: &Raised) -> Option<f
     let Some(record) = call.written() else {
         return call.arguments.figures().find(|(name, ..)| *name == of)?.2;
     };
+    let written = raised.get(&(record.kind.as_str(), &record.id, of.as_str())).copied();
+    if call.arguments.names().any(|name| name == of) {
+        return written;
+    }
     let read = &found.setup.catalog.tool(system, &system.records.get(&record.kind)?.read)?.id.name;
     let grant = &found.authority.grant.terms;
     let held =
         record.fetched.output.open.get(of).filter(|_| grant.allows(read) && grant.allows_field(read, of))?;
     let held = size(held).filter(|_| !held.is_null());
-    let written = raised.get(&(record.kind.as_str(), &record.id, of.as_str())).copied();
     held.into_iter().chain(written).reduce(f64::max)
 }
 

@@ -111,7 +111,7 @@ impl<'a> Fetcher<'a> {
                 .map(|name| crate::wording::excerpt(&name, 80))
                 .filter(|name| !name.is_empty()),
             subject: rule.subject.as_ref().and_then(|field| RecordId::from_json(fetched.output.get(field)?)),
-            address: text(&rule.address).map(|address| address.to_lowercase()),
+            address: text(&rule.address).map(|address| address.trim().to_lowercase()),
             fetched,
         })
     }

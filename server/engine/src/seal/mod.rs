@@ -12,6 +12,7 @@ mod miss;
 mod names;
 mod nodes;
 mod parties;
+mod removals;
 mod resolve;
 #[cfg(test)]
 mod tests;
@@ -158,6 +159,7 @@ impl Engine {
             fetcher: &fetcher,
         };
         let (steps, edges) = resolver.plan(&proposal.steps, std::mem::take(&mut request.pinned)).await?;
+        removals::refuse_later_use(&steps)?;
         let parties = Parties::find(&resolver, &steps, proposal.subject.as_ref()).await?;
         let cited = self.cited(workspace, &proposal.findings).await?;
 

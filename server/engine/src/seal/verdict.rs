@@ -12,9 +12,11 @@ use contract::{
     time::Timestamp,
     vocabulary::{EdgeKind, EffectClass, Label, Requirement},
 };
+use serde_json::Value;
 
 use super::{
     DryRun,
+    fetch::Fetched,
     resolve::{Call, Resolved},
 };
 use crate::{
@@ -33,9 +35,9 @@ pub struct Analysis {
 
 /// The ways that each rule's witness can light up.
 #[derive(Default)]
-struct Trails<'a> {
-    /// Two are enough to know that one differs from any account.
-    read_subjects: BTreeSet<&'a RecordId>,
+struct Trails {
+    /// Two are enough to know that one differs from any account. `None` is an account that is not known.
+    read_subjects: BTreeSet<Option<RecordId>>,
     private: Trail,
     stale: Trail,
     /// The merge that each effect's recipients come from.
@@ -67,7 +69,7 @@ pub fn analyse(found: &DryRun) -> Result<Analysis, Problem> {
         match resolved {
             Resolved::Read(call, Some(served), _) => {
                 if trails.read_subjects.len() < 2 {
-                    trails.read_subjects.extend(call.subjects());
+                    trails.read_subjects.extend(subjects_read(call, served));
                 }
                 oldest_source.insert(&step.id, served.read_at);
                 if served.output.label() == Label::Private {
@@ -115,6 +117,20 @@ pub fn analyse(found: &DryRun) -> Result<Analysis, Problem> {
     assumed.extend(unused_evidence(&found.steps, &assumed));
     let questions = questions(&found.steps, judged.into_keys());
     Ok(Analysis { verdict: verdict(found, &judgements, &trails), assumed, fresh_until, questions })
+}
+
+/// The accounts of the records that a read names, or else of those that it found.
+fn subjects_read(call: &Call, served: &Fetched) -> BTreeSet<Option<RecordId>> {
+    let named: BTreeSet<_> = call.subjects().cloned().map(Some).collect();
+    let Some(field) = call.arguments.operation.subject_of_results().filter(|_| named.is_empty()) else {
+        return named;
+    };
+    let lists = served.output.open.values().chain(served.output.private.values()).filter_map(Value::as_array);
+    let subjects = lists.flatten().filter_map(Value::as_object).map(|item| item.get(field));
+    subjects
+        .filter(|subject| subject.is_none_or(|id| !id.is_null()))
+        .map(|id| id.and_then(RecordId::from_json))
+        .collect()
 }
 
 /// The verdict on a plan that only reads names the rules that allow those reads.
@@ -175,7 +191,7 @@ fn facts(found: &DryRun, step: &Step, call: &Call, trails: &Trails) -> Facts {
             && trails
                 .read_subjects
                 .iter()
-                .any(|read| found.parties.of(&step.id).iter().any(|own| own != *read)),
+                .any(|read| found.parties.of(&step.id).iter().any(|own| Some(own) != read.as_ref())),
         amount: arguments.amount().unwrap_or(0),
         findings: found.cited.citations.iter().map(|citation| citation.label).collect(),
         verified_finding: (call.records.iter())

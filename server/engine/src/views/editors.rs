@@ -38,7 +38,6 @@ impl Reading<'_> {
                 (entry.input.get(path).filter(|field| field.record.is_none())?, value, sensitivity)
             }
         };
-        let field = field.without_null();
         let is_number = (field.has_type("number") || field.has_type("integer")) && !value.is_string();
         let kind = match field.keyword("enum").map(json::strings) {
             _ if field.role == Some(FieldRole::Recipient) && field.has_type("array") => EditorKind::Addresses,

@@ -9,6 +9,7 @@ use contract::{
     manifest::*,
     proposal::Step,
     vault::{Commitment, Sensitivity, Slot},
+    vocabulary::EffectClass,
 };
 
 use super::{Builder, sources, whole};
@@ -117,6 +118,13 @@ fn writes(call: &Call) -> Vec<Access> {
         Some((kind, field)) => Access { fields: BTreeSet::from([field.to_owned()]), ..whole(kind) },
         None => whole(write),
     });
-    let writes: Vec<Access> = named.into_iter().chain(others).collect();
+    // A merge that writes records of its own kind rewrites the one that it keeps.
+    let kept = (call.records.iter())
+        .filter(|(field, record)| {
+            entry.written_record() != Some(field) && entry.writes.contains(&record.kind)
+        })
+        .filter(|_| entry.effects.contains(&EffectClass::Merge))
+        .map(|(_, record)| Access { id: Some(record.id.clone()), ..whole(&record.kind) });
+    let writes: Vec<Access> = named.into_iter().chain(kept).chain(others).collect();
     if writes.is_empty() { vec![whole("*")] } else { writes }
 }
