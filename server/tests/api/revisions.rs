@@ -176,3 +176,46 @@ async fn text_is_edited_as_text_where_its_schema_also_allows_a_number_or_null() 
         assert_eq!(retyped(&world, proposed, "subject", typed).await["subject"], typed);
     }
 }
+
+async fn difference(world: &World, old: Value, new: Value) -> Vec<Value> {
+    let first = world.agent.propose(old).await;
+    sentences(world, &world.agent.propose(new.with("/revises", first["id"].clone())).await, "revision").await
+}
+
+#[tokio::test]
+async fn a_difference_tells_of_waits_and_time_limits_and_of_no_change_that_never_was() {
+    let world = World::new().await;
+    let (pause, send) = (json!({"id": "pause", "wait": "1d"}), mail(BUYER, "Hello"));
+    let behind =
+        plan([task("first", "northwind"), pause.clone(), task("between", "northwind"), send.clone()]);
+    let at_once = plan([task("first", "northwind"), pause, send.with("/independent", true)]);
+    let said = difference(&world, behind.clone(), at_once.clone()).await;
+    assert!(said.contains(&json!("Takes “Email to Northwind” out from behind a wait.")), "{said:?}");
+    let said = difference(&world, at_once, behind).await;
+    assert!(said.contains(&json!("Puts “Email to Northwind” behind a wait.")), "{said:?}");
+
+    let lasting = renewal().with("/deadline", "18d").with("/steps/1/fresh_for", "23h");
+    assert_eq!(
+        difference(&world, renewal().with("/steps/1/fresh_for", "1h"), lasting).await,
+        ["Changes for how long “Discount: 8%” may be relied on.", "Changes the deadline."]
+    );
+
+    let on = |id: &str| plan([deal().with("/input/id", id), discount(5).with("/input/id", id)]);
+    let said = difference(&world, on("renewal"), on("harbor-deal")).await;
+    assert!(!said.is_empty() && !json!(said).to_string().contains("has since changed"), "{said:?}");
+}
+
+#[tokio::test]
+async fn a_difference_tells_of_a_template_that_was_reworded_meanwhile() {
+    let world = World::new().await;
+    let first = world.agent.propose(plan([offer()])).await;
+    world.edit_catalog(&[("Your renewal", "Support is free")]).await;
+    let second = edit(
+        &world,
+        &first,
+        json!({"set": [{"step": "send", "path": "slots/discount_percent", "value": 5}]}),
+    )
+    .await;
+    let said = sentences(&world, &second, "revision").await;
+    assert!(said.contains(&json!("Rewrites the subject of “Email to Northwind”.")), "{said:?}");
+}

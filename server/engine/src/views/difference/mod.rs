@@ -9,8 +9,9 @@ use contract::{
     manifest::{Node, Sealed},
     vault::Slot,
     view::{Difference, StepChange},
-    vocabulary::{Requirement, Role},
+    vocabulary::{NodeKind, Requirement, Role},
 };
+use serde_json::Value;
 
 use super::Reading;
 use crate::{
@@ -95,6 +96,29 @@ fn dependencies<'a>(sealed: &'a Sealed, other: &Sealed) -> Dependencies<'a> {
     into
 }
 
+/// A part of the proposal. The moments that follow from its time limits move at each sealing.
+fn stated<'a>(reading: &'a Reading, key: &str) -> Option<&'a Value> {
+    reading.vault.value(&Slot::proposal())?.get(key).filter(|value| !value.is_null())
+}
+
+fn freshness_limits<'a>(reading: &'a Reading) -> HashMap<&'a str, &'a str> {
+    let steps = stated(reading, "steps").and_then(Value::as_array).into_iter().flatten();
+    steps.filter_map(|step| step.get("id")?.as_str().zip(step.get("fresh_for")?.as_str())).collect()
+}
+
+/// For each step, the waits that it comes after, of those that `other` has too.
+fn waits_before<'a>(sealed: &'a Sealed, other: &Sealed) -> HashMap<&'a StepId, BTreeSet<&'a StepId>> {
+    let is_wait = |plan: &Sealed, id| plan.node(id).is_some_and(|node| node.kind() == NodeKind::Wait);
+    let mut before: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for node in &sealed.nodes {
+        let needed = sealed.prerequisites(&node.id);
+        let direct = needed.iter().filter(|id| is_wait(sealed, id) && is_wait(other, id));
+        let waits = needed.iter().filter_map(|id| before.get(id)).flatten().copied().chain(direct).collect();
+        before.insert(&node.id, waits);
+    }
+    before
+}
+
 struct Pair<'a> {
     old: Reading<'a>,
     new: Reading<'a>,
@@ -112,6 +136,8 @@ impl Pair<'_> {
                 || (before.nodes.len() == after.nodes.len() && was != is)
                 || earlier.sources().map(|sources| sources.join) != node.sources().map(|sources| sources.join)
         };
+        let (old_waits, new_waits) = (waits_before(before, after), waits_before(after, before));
+        let (old_limits, new_limits) = (freshness_limits(&self.old), freshness_limits(&self.new));
         let mut changes = HashMap::new();
         for node in after.nodes.iter().filter(|node| !node.id.is_reserved()) {
             let Some(earlier) = before.node(&node.id) else {
@@ -121,8 +147,19 @@ impl Pair<'_> {
             };
             let said = sentences.len();
             step::compare(self, earlier, node, sentences);
-            if is_rewired(earlier, node) {
-                sentences.push(format!("Changes what “{}” waits for or rests on.", self.new.title(node)));
+            let title = || self.new.title(node);
+            match old_waits.get(&node.id).zip(new_waits.get(&node.id)) {
+                Some((was, is)) if !was.is_subset(is) => {
+                    sentences.push(format!("Takes “{}” out from behind a wait.", title()))
+                }
+                Some((was, is)) if was != is => sentences.push(format!("Puts “{}” behind a wait.", title())),
+                _ if is_rewired(earlier, node) => {
+                    sentences.push(format!("Changes what “{}” waits for or rests on.", title()))
+                }
+                _ => {}
+            }
+            if old_limits.get(node.id.as_str()) != new_limits.get(node.id.as_str()) {
+                sentences.push(format!("Changes for how long “{}” may be relied on.", title()));
             }
             changes.extend((sentences.len() > said).then(|| (node.id.clone(), StepChange::Changed)));
         }
@@ -142,6 +179,7 @@ impl Pair<'_> {
                 self.old.vault.value(&Slot::purpose()) != self.new.vault.value(&Slot::purpose()),
                 "Changes the stated purpose.",
             ),
+            (stated(&self.old, "deadline") != stated(&self.new, "deadline"), "Changes the deadline."),
             (old.driver != new.driver, "Changes whether the agent or the server takes each step."),
             (old.verdict.requirement != new.verdict.requirement, now_needs),
         ];

@@ -31,9 +31,10 @@ pub(super) fn compare(plans: &Pair, old: &Node, new: &Node, sentences: &mut Vec<
     match (&old.detail, &new.detail) {
         (Detail::Inference(_), _) => sentences.extend(step.conclusion()),
         (Detail::Wait { duration: was }, Detail::Wait { duration: is }) if was != is => {
-            sentences.push(format!("Changes a wait from {was} to {is}."));
+            sentences.push(format!("Changes a wait from {} to {}.", was.in_full(), is.in_full()));
         }
-        _ => step.evidence(sentences),
+        _ if step.looks_at_the_same() => step.evidence(sentences),
+        _ => {}
     }
 }
 
@@ -70,8 +71,12 @@ impl Step<'_> {
     }
 
     fn input(&self, name: &str, field: Option<&Field>) -> Vec<String> {
-        let template = self.plans.old.template(self.old).and(self.plans.new.template(self.new));
-        let follows_from_slots = template.is_some()
+        let (earlier, template) =
+            self.plans.old.template(self.old).zip(self.plans.new.template(self.new)).unzip();
+        // An admin may have reworded the template between the two.
+        let follows_from_slots = earlier
+            .zip(template)
+            .is_some_and(|(was, is)| (&was.subject, &was.body) == (&is.subject, &is.body))
             && template::RENDERED.contains(&name)
             && self.old.input.get(template::SLOTS) != self.new.input.get(template::SLOTS);
         if self.is_same(name) || follows_from_slots {
@@ -149,6 +154,17 @@ impl Step<'_> {
             let change = from_to(&plans.old.inferred(old), &plans.new.inferred(new));
             format!("Changes “{}”{change}.", label(new.id.as_str(), None))
         })
+    }
+
+    /// Otherwise what it found differs because the step does, and nothing has changed.
+    fn looks_at_the_same(&self) -> bool {
+        let Self { old, new, .. } = self;
+        match old.effect().zip(new.effect()) {
+            Some((was, is)) => {
+                was.records.iter().map(|record| &record.id).eq(is.records.iter().map(|record| &record.id))
+            }
+            None => old.input.keys().chain(new.input.keys()).all(|name| self.is_same(name)),
+        }
     }
 
     /// What a read found, and what an effect would overwrite. An effect's own output is no part of the plan.
