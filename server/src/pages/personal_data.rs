@@ -41,7 +41,7 @@ pub async fn act(visit: Visit, Form(form): Form) -> Answer {
     let request = PersonRequest { address: address.clone(), reason: reason.clone() };
     let done = match attempt.action {
         "export" => match engine
-            .export_person(caller, ExportRequest { address: address.clone(), reason, after })
+            .export_person(caller, ExportRequest { address: address.clone(), reason, after: None })
             .await
         {
             Ok(data) => {
@@ -57,7 +57,7 @@ pub async fn act(visit: Visit, Form(form): Form) -> Answer {
     };
     attempt.problem = done.err().map(engine::Error::problem);
     let data = visit.or_refuse(engine.find_person(caller, Inquiry { address, after }).await)?;
-    Ok(page(attempt.problem.as_ref(), personal_data::person(&visit.shell, &data, after, &attempt)))
+    Ok(page(attempt.problem.as_ref(), personal_data::person(&visit.shell, &data, &attempt)))
 }
 
 pub async fn set_retention(visit: Visit, Form(form): Form) -> Answer {

@@ -51,7 +51,7 @@ const ERASE: Action = Action {
     submit: "Erase for good",
 };
 
-pub fn person(shell: &Shell, data: &PersonalData, after: Option<u64>, attempt: &Attempt) -> String {
+pub fn person(shell: &Shell, data: &PersonalData, attempt: &Attempt) -> String {
     let links = shell.links();
     let page = links.page("personal-data");
     shell.render(head(shell), || {
@@ -63,7 +63,6 @@ pub fn person(shell: &Shell, data: &PersonalData, after: Option<u64>, attempt: &
                 <p>{action.effect}</p>
                 {hidden("action", action.name)}
                 {hidden("address", &data.address)}
-                {after.filter(|_| action.name == EXPORT.name).map(|after| hidden("after", after))}
                 {reason_field(action.name, hint, attempt.reason_for(action.name))}
             };
             let class = if action.name == ERASE.name { "button danger solid" } else { "button primary" };
