@@ -1,6 +1,9 @@
 //! "Yes, but with this change": the owner's edit, which becomes a new revision.
 
+use std::collections::HashMap;
+
 use contract::{
+    digest::Digest,
     problem::Problem,
     view::{Editor, EditorKind, Review, Shown, StepView},
 };
@@ -17,6 +20,27 @@ use crate::{
 
 /// Stands between a step's id and an editor's path in the name of a form field.
 pub const SEPARATOR: char = ':';
+
+/// The name of the hidden field that holds what a field was drawn with, and its label.
+fn origin_of(name: &str) -> String {
+    format!("#{name}")
+}
+
+fn mark(text: &str) -> String {
+    let digest = Digest::of(text.replace("\r\n", "\n").trim()).to_string();
+    digest.chars().rev().take(8).collect()
+}
+
+/// What the owner changed in a form that can no longer be saved, to give back.
+pub fn changes_in(typed: &[(String, String)]) -> String {
+    let fields: HashMap<&str, &str> =
+        typed.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
+    let change = |(name, text): &(String, String)| {
+        let (drawn_with, label) = fields.get(origin_of(name).as_str())?.split_once(' ')?;
+        (drawn_with != mark(text)).then(|| format!("{label}: {text}"))
+    };
+    typed.iter().filter_map(change).collect::<Vec<_>>().join("\n\n")
+}
 
 /// `typed` is the form as it was posted, when it comes back with a `problem`.
 pub fn render(
@@ -70,6 +94,7 @@ fn step_fields(
             let field = view! {
                 <div class="field">
                     <label for=name.clone()>{label.clone()}</label>
+                    <input type="hidden" name=origin_of(&name) value=format!("{} {label}", mark(&editor.text)) />
                     {control(editor, name, text.clone(), fault.is_some())}
                     {hint.map(|(class, hint)| view! { <p class=class>{hint}</p> })}
                 </div>

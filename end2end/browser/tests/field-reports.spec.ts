@@ -245,3 +245,18 @@ test("13: a long email and all its recipients can be read on a phone, by keyboar
   await page.keyboard.press("Enter");
   await expect(region(page, "Decision")).toContainText("✓ Approved");
 });
+
+test("an edit that comes too late gives back what was changed, and no more", async ({
+  demo,
+  browse,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/409/);
+  const plan = await demo.propose(renewal());
+  const page = await browse("owner");
+  await page.goto(`${plan.review_url}/edit`);
+  await page.getByLabel("Subject", { exact: true }).fill("A better subject");
+  await demo.propose({ ...renewal({ discount: 9 }), revises: plan.id });
+  await page.getByRole("button", { name: "Save as a new revision" }).click();
+  await expect(page.getByRole("alert").locator("q")).toHaveText("Subject: A better subject");
+});

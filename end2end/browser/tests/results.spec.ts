@@ -86,6 +86,7 @@ test("an unconfirmed step reads so, and a manager settles it", async ({ demo, br
   await manager.getByRole("button", { name: "Stop the plan" }).click();
   await openLive(manager, demo.page());
   await region(manager, "Needs you").locator(`#plan-${plan.id}`).getByRole("link").click();
+  await expect(region(manager, "Unconfirmed")).toContainText("Sent at");
   await manager.getByRole("button", { name: "Settle…" }).click();
   await manager.getByLabel("It happened").check();
   await manager.getByRole("dialog").getByLabel("Reason").fill("It is in the CRM's outbox");

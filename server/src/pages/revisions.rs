@@ -4,7 +4,6 @@ use app::pages::{self, review::Attempt};
 use contract::{
     ids::{PlanId, StepId},
     problem::{Code, Problem},
-    view::Review,
     vocabulary::SequelKind,
 };
 use engine::{Change, Edit, NewValue};
@@ -56,7 +55,8 @@ pub async fn edit(visit: PlanVisit, Form(form): Form) -> Answer {
     };
     let review = visit.review().await?;
     if !review.may.edit {
-        return refuse(&visit, Attempt::Other, &lost_edits(&review, form), problem).await;
+        let lost = Fields(vec![("reason".into(), pages::edit::changes_in(&form.0))]);
+        return refuse(&visit, Attempt::Other, &lost, problem).await;
     }
     Ok(page(Some(&problem), pages::edit::render(&visit.shell, &review, &form.0, Some(&problem))))
 }
@@ -102,17 +102,6 @@ async fn revise(
     let edit = Edit { digest: form.required("digest")?, set, drop };
     let revision = visit.engine.edit(&visit.caller, &visit.plan, edit).await;
     revision.map(|revision| revision.id).map_err(engine::Error::problem)
-}
-
-/// The long texts of an edit that came too late, so that their author can copy them.
-fn lost_edits(review: &Review, form: Fields) -> Fields {
-    let fields = review.steps.iter().flat_map(|step| step.fields.iter().map(move |field| (step, field)));
-    let texts: Vec<&str> = fields
-        .filter(|(_, field)| field.is_long)
-        .map(|(step, field)| form.text(&format!("{}{}{}", step.id, pages::edit::SEPARATOR, field.name)))
-        .filter(|text| !text.is_empty())
-        .collect();
-    Fields(vec![("reason".into(), texts.join("\n\n"))])
 }
 
 fn not_editable() -> Problem {

@@ -18,12 +18,12 @@ pub fn card(review: &Review, refusal: Option<&Refusal>) -> Option<AnyView> {
         Some(Cause::Restored) => "may have been done after the backup was made.",
         _ => "was sent, and may or may not have happened.",
     };
-    let intent = review
+    let of_step = review
         .receipts
         .iter()
-        .map(|view| &view.receipt)
-        .find(|receipt| receipt.about.step.as_ref() == Some(&step.id));
-    let sent_at = intent.and_then(|receipt| receipt.about.started_at).map(
+        .map(|view| &view.receipt.about)
+        .filter(|about| about.step.as_ref() == Some(&step.id));
+    let sent_at = of_step.filter_map(|about| about.started_at).next().map(
         |at| view! { <p>"Sent at "{time(at, Precision::Minute)}". What it held is shown on this page."</p> },
     );
     let form = (review.may.settle)
