@@ -23,7 +23,8 @@ fn advice(plan: &PlanStatus) -> &'static str {
             "Nothing has happened yet. A person must approve: give the user `review_url`. get_plan tells the outcome."
         }
         PlanState::Running if plan.driver == Driver::Agent => {
-            "Approved. Call attempt_step for each of your effects that is `pending`, in order."
+            "Approved. Call attempt_step for each of your effects that is `pending`, in order, for as long \
+             as the state is `running`. An attempt out of order or during a wait stops the plan."
         }
         PlanState::Running => {
             "It is being carried out, and has not finished. Call get_plan with `wait_seconds`."

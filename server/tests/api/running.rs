@@ -250,3 +250,25 @@ async fn a_plan_never_reads_as_the_agents_turn_once_its_time_is_over() {
         assert_eq!(world.agent.look(&approved, "").await.ok()["state"], state);
     }
 }
+
+#[tokio::test]
+async fn an_agent_is_told_to_come_again_while_an_earlier_read_or_check_is_tried_again() {
+    let world = World::new().await;
+    for (account, operation) in [("harbor", "get_opportunity"), ("juniper", "get_task")] {
+        let look = call("look", "get_opportunity", json!({"id": format!("{account}-deal")}))
+            .with("/after", json!(["first"]));
+        let (first, last) = (
+            task("first", account),
+            task("last", account).with("/input/title", "Later").with("/after", json!(["look"])),
+        );
+        let approved =
+            world.approved(plan([first.clone(), look, last.clone()]).with("/driver", "agent")).await;
+        world.fault(operation, "unavailable", 2).await;
+        world.agent.attempt(&approved, &first).await.ok();
+        eventually(async || match world.agent.attempt(&approved, &last).await {
+            reply if reply.status == 503 => false,
+            reply => reply.ok()["state"] == "completed",
+        })
+        .await;
+    }
+}

@@ -67,12 +67,18 @@ impl Engine {
         let plan = &run.plan;
         let is_pending = plan.status(&node.id) == Some(StepStatus::Pending);
         let is_due = plan.state == PlanState::Running && is_pending && plan.progress.flight.is_none();
+        let is_agents_to_run = plan.state == PlanState::Running && plan.is_driven_by_agent();
+        // The agent cannot know that a read which the server makes before this step has to be tried again.
+        let holds_it_up = |step: &StepId| {
+            *step == node.id
+                || (!plan.is_unblocked(&node.id) && sealed.node(step).is_some_and(Node::is_deferred_read))
+        };
         let is_put_off = plan
             .progress
             .delay
             .as_ref()
-            .is_some_and(|delay| delay.step == node.id && self.now() < delay.until);
-        if is_due && node.kind().is_effect() && plan.is_driven_by_agent() && !is_put_off {
+            .is_some_and(|delay| holds_it_up(&delay.step) && self.now() < delay.until);
+        if is_due && node.kind().is_effect() && is_agents_to_run && !is_put_off {
             run.send(&sealed, node, Some(&asked)).await?;
             run.advance().await?;
         } else if !is_as_approved(run, node, &asked.input) {
@@ -83,7 +89,10 @@ impl Engine {
             return Err(refuse(caller, run, Some(node), stray).await?.into());
         } else if plan.state == PlanState::Waiting && plan.is_driven_by_agent() && is_pending {
             return Err(refuse(caller, run, Some(node), Some(Cause::PrerequisiteNotDone)).await?.into());
-        } else if !is_due && (is_pending || plan.status(&node.id) == Some(StepStatus::Blocked)) {
+        } else if !is_due
+            && !is_agents_to_run
+            && (is_pending || plan.status(&node.id) == Some(StepStatus::Blocked))
+        {
             return Err(refuse(caller, run, Some(node), None).await?.into());
         }
         Ok(self.recorded_outcome(run, node)?)
@@ -121,6 +130,10 @@ impl Engine {
                     "Attempt this step again once that is settled.",
                 )
                 .stopped_by(StopReason::OutcomeUnknown),
+            None if run.plan.progress.flight.is_some() => Code::Unavailable.because(
+                "An earlier step is still being checked, so this one did not happen.",
+                "Attempt it again shortly.",
+            ),
             delay => {
                 let mut problem = Code::Unavailable.because(
                     "This step could not be done just now, and did not happen.",

@@ -185,7 +185,7 @@ impl Arguments {
             }
             Term::Within(bounds) => {
                 if driver != Driver::Agent || !entry.kind.is_effect() {
-                    let fix = r#"Give the value itself, or use it in an effect and set "driver": "agent"."#;
+                    let fix = r#"Give the value itself, or use it in an effect of a whole proposal with "driver": "agent"."#;
                     return Err(unusable(
                         "Only an agent that drives its plan can choose a value later.",
                         fix,
