@@ -46,10 +46,12 @@ pub enum AdminChange {
     RevokeGrant {
         agent: AgentId,
     },
+    /// With `was`, it is refused unless that is still the delegation's version.
     Delegate {
         agent: AgentId,
         email: String,
         expires_at: Option<Timestamp>,
+        was: Option<u32>,
     },
     RevokeDelegation {
         agent: AgentId,

@@ -29,7 +29,9 @@ pub struct AgentView {
     pub acts_for: PersonView,
     pub delegation_version: u32,
     pub delegation_expires_at: Option<Timestamp>,
+    pub is_delegation_revoked: bool,
     pub grant_version: u32,
+    pub is_grant_revoked: bool,
     pub grant: Grant,
     /// Its delegation and grant are neither revoked nor expired.
     pub in_force: bool,

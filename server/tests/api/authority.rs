@@ -234,3 +234,28 @@ async fn a_delegation_cannot_end_in_the_past() {
     assert_eq!(refusal.refused(422, "invalid_value")["field"], "expires_at");
     world.agent.propose(renewal()).await;
 }
+
+#[tokio::test]
+async fn a_plan_that_no_day_has_room_for_is_refused_unless_it_waits() {
+    let world = World::new().await;
+    world.grant(json!({"operations": ["crm.*"], "per_day": {"effects": {"update": 1}}})).await;
+    let (one, other) = (task("one", "northwind"), task("other", "harbor"));
+    world.agent.post("plans", plan([one.clone(), other.clone()])).await.refused(422, "over_budget");
+    world.agent.propose(plan([one, json!({"id": "pause", "wait": "2d"}), other])).await;
+}
+
+#[tokio::test]
+async fn a_grant_with_a_slip_is_refused_and_a_revocation_is_not_undone_unawares() {
+    let world = World::new().await;
+    let (admin, grant) = (world.person("admin").await, json!({"operations": ["crm.*"]}));
+    for (field, value, code) in [
+        ("/fields", json!({"crm.get_opportunity": ["amout"]}), "unknown_field"),
+        ("/expires_at", json!("2020-01-31T09:00:00Z"), "invalid_value"),
+    ] {
+        let refusal = admin.put("agents/renewals-agent/grant", grant.clone().with(field, value)).await;
+        assert_eq!(refusal.refused(422, code)["pointer"], field);
+    }
+    world.owner.delete("agents/renewals-agent/delegation", json!({})).await.ok();
+    let stale = json!({"delegate": {"agent": "renewals-agent", "email": "owner@acme.example", "was": 1}});
+    admin.post("changes", stale).await.refused(409, "wrong_state");
+}

@@ -23,6 +23,12 @@ fn acts_for(form: &Form, present: &str) -> AnyView {
     form.typed.choice(required("email", "Acts for", hint), choices.collect(), present)
 }
 
+fn revoked(is_revoked: bool) -> Option<AnyView> {
+    is_revoked.then(|| {
+        view! { <p class="notice caution">"This was revoked. Saving puts it back in force."</p> }.into_any()
+    })
+}
+
 pub(super) fn add(form: &Form) -> Content {
     let fields = (
         form.typed.line(
@@ -56,7 +62,12 @@ pub(super) fn grant(form: &Form) -> Option<Content> {
     let was = form.typed.or("was", &agent.grant_version.to_string());
     Some(Content {
         title: format!("What {} may do", agent.id),
-        fields: (hidden("agent", &agent.id), hidden("was", was), grant_fields::controls(form, &agent.grant))
+        fields: (
+            hidden("agent", &agent.id),
+            hidden("was", was),
+            revoked(agent.is_grant_revoked),
+            grant_fields::controls(form, &agent.grant),
+        )
             .into_any(),
         buttons: vec![("save", "Save…", "button primary"), ("remove", "Revoke all…", "button danger")],
     })
@@ -66,6 +77,8 @@ pub(super) fn delegation(form: &Form) -> Option<Content> {
     let agent = named(form)?;
     let fields = (
         hidden("agent", &agent.id),
+        hidden("was", form.typed.or("was", &agent.delegation_version.to_string())),
+        revoked(agent.is_delegation_revoked),
         acts_for(form, &agent.acts_for.email),
         grant_fields::expiry(form, agent.delegation_expires_at),
     );

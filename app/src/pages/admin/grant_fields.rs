@@ -118,8 +118,9 @@ pub fn read_expiry(typed: Typed) -> Result<Option<Timestamp>, Problem> {
 pub fn read(typed: Typed) -> Result<Grant, Problem> {
     let lines = |name| typed.text(name).lines().map(str::trim).filter(|line| !line.is_empty());
     let account = |line: &str| {
-        line.parse().map_err(|_| {
-            Code::InvalidValue.because(format!("{} is not an account’s id.", quote(line)), "Correct it.")
+        line.parse().ok().filter(|_| !line.contains(',')).ok_or_else(|| {
+            Code::InvalidValue
+                .because(format!("{} is not an account’s id.", quote(line)), "Write one id on each line.")
         })
     };
     let accounts: BTreeSet<_> = lines("accounts").map(account).collect::<Result<_, _>>()?;

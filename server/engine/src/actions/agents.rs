@@ -4,7 +4,7 @@ use contract::{
     authority::{Authority, Delegation, Grant, Versioned},
     digest::Digest,
     ids::AgentId,
-    problem::{Code, Problem, quote},
+    problem::{Code, Problem, quote, use_one_of},
     receipt::{About, Event},
     time::Timestamp,
     vocabulary::Role,
@@ -88,7 +88,7 @@ impl Desk {
             Err(Error::Refused(_)) => {}
             Err(fault) => return Err(fault),
         }
-        check_grant(&self.ledger.setup.catalog, &new.grant)?;
+        self.check_grant(&new.grant)?;
         let delegation = Delegation { person: self.member(new.acts_for).await?, expires_at: None };
         let authority = Authority {
             delegation: Versioned { version: 1, revoked: false, terms: delegation },
@@ -109,7 +109,7 @@ impl Desk {
     /// Replaces an agent's grant, or with `None` revokes it. Plans sealed under the old version stop at the gate.
     pub async fn set_grant(&mut self, id: &AgentId, grant: Option<Grant>) -> Result<()> {
         let mut agent = self.agent(id).await?;
-        grant.iter().try_for_each(|grant| check_grant(&self.ledger.setup.catalog, grant))?;
+        grant.iter().try_for_each(|grant| self.check_grant(grant))?;
         revise(&mut agent.authority.grant, grant);
         agents::update(self.ledger.db(), &self.workspace, &agent).await?;
         self.record_authority(agent).await
@@ -122,12 +122,23 @@ impl Desk {
         expires_at: Option<Timestamp>,
     ) -> Result<()> {
         let agent = self.agent(id).await?;
-        if expires_at.is_some_and(|at| at <= self.ledger.now) {
-            let problem = Code::InvalidValue.because("That time has passed.", "Give a later one, or none.");
-            return Err(problem.at("/expires_at").into());
-        }
+        self.check_expiry(expires_at)?;
         let person = self.member(email).await?;
         self.set_delegation(agent, Some(Delegation { person, expires_at })).await
+    }
+
+    fn check_expiry(&self, expires_at: Option<Timestamp>) -> Result<(), Problem> {
+        match expires_at.is_some_and(|at| at <= self.ledger.now) {
+            true => Err(Code::InvalidValue
+                .because("That time has passed.", "Give a later one, or none.")
+                .at("/expires_at")),
+            false => Ok(()),
+        }
+    }
+
+    fn check_grant(&self, grant: &Grant) -> Result<(), Problem> {
+        self.check_expiry(grant.expires_at)?;
+        check_names(&self.ledger.setup.catalog, grant)
     }
 
     pub async fn revoke_delegation(&mut self, id: &AgentId) -> Result<()> {
@@ -163,8 +174,8 @@ fn revise<T>(versioned: &mut Versioned<T>, terms: Option<T>) {
     }
 }
 
-/// A misspelt name under `fields` would leave that operation unrestricted.
-fn check_grant(catalog: &Catalog, grant: &Grant) -> Result<(), Problem> {
+/// Under `fields`, a misspelt operation would be left unrestricted, and a misspelt field silently withheld.
+fn check_names(catalog: &Catalog, grant: &Grant) -> Result<(), Problem> {
     let unknown = |name: &str, place: &str| {
         Code::UnknownOperation
             .because(
@@ -180,8 +191,16 @@ fn check_grant(catalog: &Catalog, grant: &Grant) -> Result<(), Problem> {
     if let Some(name) = grant.operations.iter().find(|name| !is_known(name)) {
         return Err(unknown(name, "/operations"));
     }
-    match grant.fields.keys().find(|name| catalog.operation(name.as_str()).is_none()) {
-        Some(name) => Err(unknown(name.as_str(), "/fields")),
-        None => Ok(()),
+    for (name, fields) in &grant.fields {
+        let entry = &catalog.operation(name.as_str()).ok_or_else(|| unknown(name.as_str(), "/fields"))?.entry;
+        let Some(listed) = (if entry.kind.is_effect() { Some(&entry.input) } else { entry.output.as_ref() })
+        else {
+            continue;
+        };
+        if let Some(field) = fields.iter().find(|field| !listed.contains_key(*field)) {
+            let detail = format!("`{name}` has no field {}.", quote(field));
+            return Err(Code::UnknownField.because(detail, use_one_of(listed.keys())).at("/fields"));
+        }
     }
+    Ok(())
 }

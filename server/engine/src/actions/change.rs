@@ -82,7 +82,11 @@ impl Engine {
                 desk.set_grant(agent, Some(grant.clone())).await?;
             }
             AdminChange::RevokeGrant { agent } => desk.set_grant(agent, None).await?,
-            AdminChange::Delegate { agent, email, expires_at } => {
+            AdminChange::Delegate { agent, email, expires_at, was } => {
+                let present = desk.agent(agent).await?.authority.delegation.version;
+                if was.is_some_and(|was| was != present) {
+                    return Err(changed_meanwhile("delegation").into());
+                }
                 desk.delegate_to(agent, email, *expires_at).await?;
             }
             AdminChange::RevokeDelegation { agent } => desk.revoke_delegation(agent).await?,

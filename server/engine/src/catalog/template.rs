@@ -48,6 +48,14 @@ impl Template {
             }
             slot.required = true;
         }
+        for (field, text) in RENDERED.into_iter().zip([&entry.subject, &entry.body]) {
+            if !has_whole_blanks(text) {
+                return Err(CatalogFault::new(
+                    field,
+                    "write each blank as {day}, in single braces, and use no other braces",
+                ));
+            }
+        }
         if let Some((name, _)) = parts(&entry.subject)
             .chain(parts(&entry.body))
             .find(|(name, is_slot)| *is_slot && !entry.slots.contains_key(*name))
@@ -111,6 +119,11 @@ impl TemplateEntry {
     }
 }
 
+fn has_whole_blanks(pattern: &str) -> bool {
+    let braces: String = pattern.matches(['{', '}']).collect();
+    braces.replace("{}", "").is_empty() && !pattern.contains("{}")
+}
+
 /// Splits `a {b} c` into its text and its slots' names.
 fn parts(pattern: &str) -> impl Iterator<Item = (&str, bool)> {
     pattern
@@ -123,6 +136,14 @@ fn parts(pattern: &str) -> impl Iterator<Item = (&str, bool)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_single_braces_around_a_name_make_a_blank() {
+        assert!(has_whole_blanks("By {day}{time}.") && has_whole_blanks("No blank"));
+        for pattern in ["By {{day}}", "By {day", "By day}", "By }day{", "By {}"] {
+            assert!(!has_whole_blanks(pattern), "{pattern}");
+        }
+    }
 
     #[test]
     fn a_slot_is_bounded_only_if_each_of_its_types_is() {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use contract::{
+    authority::Grant,
     budget::Budget,
     ids::{PersonId, StepId},
     manifest::{self, Decision, Detail, Edge, Manifest, Node, Read, Sealed},
@@ -11,7 +12,7 @@ use contract::{
     stop::StopReason,
     time::{Span, Timestamp},
     vault::{Sensitivity, Slot},
-    vocabulary::{Label, Requirement},
+    vocabulary::{Label, NodeKind, Requirement},
 };
 
 use super::{
@@ -64,7 +65,7 @@ pub fn assemble(request: &Request, found: DryRun, mut edges: BTreeSet<Edge>) -> 
         policy: found.setup.policy.version,
         purpose,
         driver: proposal.driver,
-        budget: budget(&nodes, &authority.grant.terms.per_plan, &proposal.budget)?,
+        budget: budget(&nodes, &authority.grant.terms, &proposal.budget)?,
         deadline: builder.deadline,
         revision: request.revision.clone(),
         sequel: request.sequel.clone(),
@@ -119,12 +120,17 @@ fn deadline(found: &DryRun, stated: Option<Deadline>) -> Result<Timestamp, Probl
 }
 
 /// The plan's budget is what its nodes add up to, so nothing more can ever be spent.
-fn budget(nodes: &[Node], granted: &Budget, stated: &Budget) -> Result<Budget, Problem> {
+fn budget(nodes: &[Node], grant: &Grant, stated: &Budget) -> Result<Budget, Problem> {
+    let mut limits =
+        vec![(&grant.per_plan, "the agent's budget per plan"), (stated, "the plan's own `budget`")];
+    // Without a wait it all runs on one day, and would stop halfway.
+    if nodes.iter().all(|node| node.kind() != NodeKind::Wait) {
+        limits.push((&grant.per_day, "the agent's budget per day"));
+    }
     let mut total = Budget::default();
     for node in nodes {
         total.add(&node.budget);
-        for (limit, whose) in [(granted, "the agent's budget per plan"), (stated, "the plan's own `budget`")]
-        {
+        for (limit, whose) in &limits {
             if let Some(part) = limit.exceeded_by(&total) {
                 let problem = Code::OverBudget.because(
                     format!("This step takes `{part}` over {whose}."),

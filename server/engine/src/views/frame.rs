@@ -53,7 +53,9 @@ impl Engine {
                 in_force: authority.in_force(self.now()).is_ok(),
                 delegation_version: authority.delegation.version,
                 delegation_expires_at: authority.delegation.terms.expires_at,
+                is_delegation_revoked: authority.delegation.revoked,
                 grant_version: authority.grant.version,
+                is_grant_revoked: authority.grant.revoked,
                 grant: authority.grant.terms,
                 emergency_stop: emergency_stop(&mut db, caller, halt).await?,
             });

@@ -43,9 +43,12 @@ pub fn read(task: Task, typed: Typed) -> Result<AdminChange, Problem> {
             was: typed.text("was").parse().ok(),
         },
         (Task::Delegation, "remove") => AdminChange::RevokeDelegation { agent: agent()? },
-        (Task::Delegation, _) => {
-            AdminChange::Delegate { agent: agent()?, email, expires_at: grant_fields::read_expiry(typed)? }
-        }
+        (Task::Delegation, _) => AdminChange::Delegate {
+            agent: agent()?,
+            email,
+            expires_at: grant_fields::read_expiry(typed)?,
+            was: typed.text("was").parse().ok(),
+        },
         (Task::Policy, "remove") => AdminChange::ResetPolicy {},
         (Task::Policy, _) => {
             AdminChange::SetPolicy { text: text("text"), was: typed.text("was").parse().ok() }
