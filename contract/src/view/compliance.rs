@@ -98,6 +98,11 @@ pub struct PersonalData {
     pub receipt: Option<u64>,
 }
 
+impl PersonalData {
+    /// The most plans in one export.
+    pub const EXPORTED_AT_ONCE: u32 = 2_000;
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Concern {
     pub plan: PlanId,

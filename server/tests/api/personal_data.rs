@@ -211,3 +211,12 @@ async fn an_erasure_outlasts_a_transaction_that_could_still_see_the_values() {
     tokio::join!(officer.post("personal-data/erase", about(BUYER)), end_after_a_rewrite).0.ok();
     assert_eq!(remains.traces(&world, &[BUYER, TO_BEA]).await, NOTHING);
 }
+
+#[tokio::test]
+async fn an_export_of_a_merge_holds_no_other_address() {
+    let world = World::new().await;
+    let pair = json!({"id": "northwind-buyer", "duplicate_id": "northwind-finance"});
+    world.agent.propose(plan([call("merge", "merge_contacts", pair)])).await;
+    let export = world.person("compliance").await.post("personal-data/export", about(BUYER)).await.text;
+    assert!(export.contains("Bea Okafor") && !export.contains(FELIX), "{export}");
+}

@@ -53,7 +53,7 @@ const ERASE: Action = Action {
 
 pub fn person(shell: &Shell, data: &PersonalData, attempt: &Attempt) -> String {
     let links = shell.links();
-    let page = links.page("personal-data");
+    let (page, most) = (links.page("personal-data"), PersonalData::EXPORTED_AT_ONCE);
     shell.render(head(shell), || {
         let dialog = |action: &'static Action| {
             let problem = attempt.refusal_of(action.name);
@@ -61,6 +61,9 @@ pub fn person(shell: &Shell, data: &PersonalData, attempt: &Attempt) -> String {
             let fields = view! {
                 {refusal(problem)}
                 <p>{action.effect}</p>
+                {(action.name == EXPORT.name && data.total > u64::from(most)).then(|| view! {
+                    <p class="notice caution">{format!("The file holds only the newest {} plans. The rest can be exported through the API.", words::grouped(most as usize))}</p>
+                })}
                 {hidden("action", action.name)}
                 {hidden("address", &data.address)}
                 {reason_field(action.name, hint, attempt.reason_for(action.name))}

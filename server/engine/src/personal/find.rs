@@ -15,13 +15,13 @@ use super::{erase::kept_because, footprint::Footprint, officer, record};
 use crate::{
     Caller, Engine, Result,
     actions::required_reason,
+    seal::Names,
     store::{Ledger, holds, mentions},
     views::{Reading, values_for},
     wording,
 };
 
 const FOUND_AT_ONCE: u32 = 50;
-const EXPORTED_AT_ONCE: u32 = 2_000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -101,7 +101,7 @@ impl Engine {
         is_export: bool,
     ) -> Result<PersonalData> {
         let (mut db, workspace) = (self.store.read(), &caller.workspace);
-        let size = if is_export { EXPORTED_AT_ONCE } else { FOUND_AT_ONCE };
+        let size = if is_export { PersonalData::EXPORTED_AT_ONCE } else { FOUND_AT_ONCE };
         let found = mentions::plans(&mut db, workspace, &address, after, size + 1).await?;
         let page = crate::views::page(found, size, |(number, _)| *number, |(_, id)| id);
         let mut plans = Vec::new();
@@ -114,7 +114,9 @@ impl Engine {
             let footprint = Footprint::of(&address, &plan, &values);
             let mut steps = Vec::new();
             if let Some(sealed) = &plan.manifest {
-                let reading = Reading::new(self, sealed, &values, Role::Compliance);
+                let mut reading = Reading::new(self, sealed, &values, Role::Compliance);
+                // Without the addresses that tell records apart, which may be other people's.
+                reading.names = Names::kept_in(&values);
                 let step = |(node, status): (&Node, _)| ConcernedStep {
                     step: node.id.clone(),
                     title: reading.plain_title(node),
