@@ -90,7 +90,7 @@ test("a clean-up of 200 contacts is one node and one table, from which rows are 
   await expect(approveButton(page)).toBeHidden();
   await page.getByRole("button", { name: "Drop the ticked rows…" }).click();
   await expect(region(page, "Dropped").getByRole("listitem")).toHaveText(
-    spared.map((id) => `Delete a contact: Contact ${id}`),
+    spared.map((id) => `Delete a contact: Contact ${id} (${id}@northwind.example)`),
   );
   await page.getByRole("button", { name: "Drop the steps" }).click();
   await expect(region(page, "What changed")).toContainText("Contact former-199");

@@ -17,6 +17,7 @@ async fn the_largest_promise_comes_first_with_the_amount_that_it_will_be_taken_o
     world.change("harbor-deal", json!({"amount": 200_000})).await;
     let off = |id: &str, percent: u32| update(id, json!({"id": id, "discount_percent": percent}));
     let raise = update("raise", json!({"id": "renewal", "amount": 900_000}));
+    let lower = update("lower", json!({"id": "renewal", "amount": 100}));
     for (steps, headline, detail) in [
         (vec![off("renewal", 10).with("/input/amount", 500_000)], "10% discount", "On $500,000"),
         (vec![off("renewal", 10), raise], "10% discount", "On $900,000"),
@@ -24,9 +25,10 @@ async fn the_largest_promise_comes_first_with_the_amount_that_it_will_be_taken_o
         (
             vec![off("renewal", 5), off("juniper-deal", 6), off("harbor-deal", 60)],
             "60% discount, 6% discount and 1 more",
-            "The first on $200,000",
+            "60% discount on $200,000",
         ),
-        (vec![off("renewal", 2), offer()], "8% discount and 2% discount", "To the customer"),
+        (vec![off("renewal", 2), offer()], "8% discount and 2% discount", "2% discount on $120,000"),
+        (vec![off("renewal", 25), lower], "25% discount", "On $120,000"),
     ] {
         let tile = &review(&world, steps).await["consequences"]["promises"];
         assert_eq!((tile.text("/headline"), tile.text("/detail")), (headline, detail));

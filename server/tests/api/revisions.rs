@@ -200,6 +200,10 @@ async fn a_difference_tells_of_waits_and_time_limits_and_of_no_change_that_never
         ["Changes for how long “Discount: 8%” may be relied on.", "Changes the deadline."]
     );
 
+    let said =
+        difference(&world, renewal().with("/deadline", "24h"), renewal().with("/deadline", "1d")).await;
+    assert_eq!(said, ["The steps are the same, and the evidence was read again."]);
+
     let on = |id: &str| plan([deal().with("/input/id", id), discount(5).with("/input/id", id)]);
     let said = difference(&world, on("renewal"), on("harbor-deal")).await;
     assert!(!said.is_empty() && !json!(said).to_string().contains("has since changed"), "{said:?}");

@@ -140,8 +140,11 @@ fn obstacles(Trial { cases, earlier_cases, .. }: &Trial) -> Vec<String> {
     let fails = |case: &&CaseResult| case.then != case.expect;
     let own =
         cases.iter().filter(fails).map(|case| format!("The case “{}” fails with this rule.", case.name));
-    // One that fails already is not this rule's doing, and cannot be edited.
-    let earlier = earlier_cases.iter().filter(fails).filter(|case| case.now == case.expect);
+    // One that fails already cannot be edited, and bars only a rule that would ask for still less.
+    let earlier = earlier_cases
+        .iter()
+        .filter(fails)
+        .filter(|case| case.now == case.expect || case.then < case.now.min(case.expect));
     let earlier =
         earlier.map(|case| format!("The earlier case “{}”, of {}, would fail.", case.name, case.rule_id));
     let is_earned = cases.iter().any(|case| case.now != case.expect && case.then == case.expect);

@@ -97,7 +97,7 @@ forbid (principal, action == Action::"run_without_manager", resource)
 when { context.unknown_recipient };
 
 @id("crosses-accounts")
-@why("This plan reads one customer's records and writes to another. Check that nothing passes between them.")
+@why("This plan writes to one customer, and reads records that are or may be another's. Check that nothing passes between them.")
 @way_forward("The owner and a manager both approve, or each account gets a plan of its own.")
 forbid (principal, action == Action::"run_without_manager", resource)
 when { context.crosses_accounts };

@@ -35,6 +35,15 @@ pub fn largest(bounds: &Bounds) -> Option<f64> {
     bounds.extremes().iter().try_fold(0.0_f64, |largest, value| Some(largest.max(size(value)?)))
 }
 
+/// The largest number that a sealed value can stand for.
+pub fn size_of(term: &Term) -> Option<f64> {
+    match term {
+        Term::Value(value) => size(value),
+        Term::Within(bounds) => largest(bounds),
+        Term::Commitment(_) | Term::From(_) => None,
+    }
+}
+
 pub fn whole_units(size: f64) -> u64 {
     (size.ceil() as u64).min(UNREADABLE_AMOUNT)
 }
@@ -77,12 +86,11 @@ impl Engine {
                 .filter(|(node, status)| status.has_succeeded() && node.budget.amount.is_some());
             for (node, effect) in done.filter_map(|(node, _)| Some((node, node.effect()?))) {
                 counted.extend(node.input.iter().filter_map(|(name, term)| {
-                    let percent = match term {
-                        Term::Value(value) => size(value)?,
-                        Term::Within(bounds) => largest(bounds)?,
-                        Term::Commitment(_) | Term::From(_) => return None,
-                    };
-                    Some(Counted { name: name.clone(), percent, subjects: effect.subjects.clone() })
+                    Some(Counted {
+                        name: name.clone(),
+                        percent: size_of(term)?,
+                        subjects: effect.subjects.clone(),
+                    })
                 }));
             }
             sequel = earlier.sealed()?.sequel.clone();

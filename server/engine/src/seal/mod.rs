@@ -20,7 +20,7 @@ mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-pub use amounts::{largest, size};
+pub use amounts::{size, size_of};
 use contract::{
     authority::Authority,
     digest::Digest,

@@ -127,6 +127,7 @@ fn subjects_read(call: &Call, served: &Fetched) -> BTreeSet<Option<RecordId>> {
     };
     let lists = served.output.open.values().chain(served.output.private.values()).filter_map(Value::as_array);
     let subjects = lists.flatten().filter_map(Value::as_object).map(|item| item.get(field));
+    let subjects = subjects.chain(served.output.get(field).map(Some));
     subjects
         .filter(|subject| subject.is_none_or(|id| !id.is_null()))
         .map(|id| id.and_then(RecordId::from_json))

@@ -1,11 +1,9 @@
 //! Which steps are of one sort, so that a large plan can be shown as a few nodes and tables.
 
-use std::collections::HashMap;
-
 use contract::{ids::StepId, manifest::Node, view::Fold, vocabulary::NodeKind};
 use indexmap::IndexMap;
 
-use super::reading::{Reading, brief};
+use super::reading::{Reading, brief_value, waits_up_to};
 use crate::wording::{count, grouped};
 
 const FEWEST_EFFECTS: usize = 4;
@@ -15,17 +13,13 @@ const FEWEST_SOURCES: usize = 6;
 impl Reading<'_> {
     /// Steps fold only if they agree in all that bears on risk, and no wait stands between them.
     pub fn folds(&self) -> Vec<Fold> {
-        let mut waits_before: HashMap<&StepId, usize> = HashMap::new();
+        let waits = waits_up_to(self.sealed);
         let mut sorts: IndexMap<_, Vec<&Node>> = IndexMap::new();
         for node in &self.sealed.nodes {
-            let earlier =
-                self.sealed.prerequisites(&node.id).iter().filter_map(|needed| waits_before.get(needed));
-            let stage = earlier.copied().max().unwrap_or(0) + usize::from(node.kind() == NodeKind::Wait);
-            waits_before.insert(&node.id, stage);
             if !node.id.is_reserved() && node.kind() != NodeKind::Wait {
                 let risk = (&node.effects, node.recovery, node.is_private());
                 sorts
-                    .entry((stage, &node.operation.name, risk, node.is_deferred_read()))
+                    .entry((waits.get(&node.id), &node.operation.name, risk, node.is_deferred_read()))
                     .or_default()
                     .push(node);
             }
@@ -55,7 +49,7 @@ impl Reading<'_> {
             .filter(|(name, field)| {
                 node.input.contains_key(*name) && (field.record.is_none() || is_written(name))
             })
-            .filter_map(|(name, field)| brief(&self.input(node, name, Some(field))));
+            .filter_map(|(name, field)| brief_value(&self.input(node, name, Some(field)), Some(field)));
         values
             .find(|value| !title.contains(value))
             .map_or_else(|| title.clone(), |value| format!("{title}: {value}"))

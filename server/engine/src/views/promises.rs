@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     catalog::{Field, template},
-    seal::{largest, size},
+    seal::size_of,
     wording::{self, capital, count, label, list, lower},
 };
 
@@ -44,19 +44,16 @@ impl Reading<'_> {
             format!("{value} {}", lower(&label(name, Some(field)))).trim().to_owned()
         };
         for (name, field) in entry.iter().flat_map(|entry| &entry.input).filter(is_promise) {
-            let (value, number) = match (node.input.get(name), self.raw_input(node, name)) {
-                (None, _) => continue,
-                (Some(Term::Within(bounds)), None) => (bounds_in_words(bounds, Some(field)), largest(bounds)),
-                (_, raw) => (
-                    brief(&self.input(node, name, Some(field))).unwrap_or_default(),
-                    raw.and_then(|(value, _)| value.as_f64()),
-                ),
+            let Some(term) = node.input.get(name) else { continue };
+            let value = match (term, self.raw_input(node, name)) {
+                (Term::Within(bounds), None) => bounds_in_words(bounds, Some(field)),
+                _ => brief(&self.input(node, name, Some(field))).unwrap_or_default(),
             };
             let base = field.of.as_ref().and_then(|of| {
-                let (value, sensitivity) = self.raw_outcome(node, of)?;
-                Some((brief(&self.show(value, sensitivity, entry.as_ref()?.input.get(of)))?, size(value)))
+                let amount = self.most_held(node, of)?;
+                Some((wording::value(&amount.into(), entry.as_ref()?.input.get(of)), Some(amount)))
             });
-            found.push(Promise { what: (named(value, name, field), number), base });
+            found.push(Promise { what: (named(value, name, field), size_of(term)), base });
         }
         let slots = self.raw_input(node, template::SLOTS).map(|(slots, _)| slots);
         for (name, field) in
@@ -96,16 +93,16 @@ impl Reading<'_> {
         bases.extend((unnamed > 0).then(|| (count(unnamed, "commitment"), IndexSet::new())));
 
         let has_free_text = disclosures.iter().any(|node| self.has_free_text(node));
-        let detail = match bases.values().next() {
+        let detail = match bases.iter().find(|(_, amounts)| !amounts.is_empty()) {
+            None if !bases.is_empty() => "To the customer".to_owned(),
             None if has_free_text => {
                 return tile("Nothing on record", "Read the text: it may promise more", false);
             }
             None => return tile("Nothing", "No offer or commitment", false),
-            Some(first) if first.is_empty() => "To the customer".to_owned(),
-            Some(first) if bases.values().all(|each| each == first) => {
-                format!("On {}", list(first.clone(), 2))
+            Some((_, amounts)) if bases.values().all(|each| each == amounts) => {
+                format!("On {}", list(amounts.clone(), 2))
             }
-            Some(first) => format!("The first on {}", list(first.clone(), 2)),
+            Some((what, amounts)) => format!("{} on {}", capital(what), list(amounts.clone(), 2)),
         };
         let caution = if has_free_text { ". The text may promise more" } else { "" };
         tile(capital(&list(bases.into_keys(), 2)), detail + caution, false)

@@ -5,18 +5,18 @@ use std::{collections::HashMap, sync::Arc};
 use contract::{
     ids::{RecordId, StepId, TargetId},
     json,
-    manifest::{Access, Node, Sealed, Term},
+    manifest::{Node, Sealed, Term},
     proposal::Bounds,
     vault::{Entry, Sensitivity, Slot, Vault},
     view::Shown,
-    vocabulary::Role,
+    vocabulary::{NodeKind, Role},
 };
 use serde_json::Value;
 
 use crate::{
     Engine,
     catalog::{Field, OperationEntry, TemplateEntry, template},
-    seal::Names,
+    seal::{Names, size, size_of},
     wording,
 };
 
@@ -28,23 +28,29 @@ pub struct Reading<'a> {
     pub names: Names,
     /// For a step and a field: the earlier step of this plan that sets the same field of the same record.
     overwritten: HashMap<(&'a StepId, &'a str), &'a Node>,
-    /// The last step that sets a field of a record.
-    last_writes: HashMap<(&'a TargetId, &'a String, &'a Option<RecordId>, &'a String), &'a Node>,
+    /// The largest number that the plan writes to a field of a record.
+    largest_writes: HashMap<(&'a TargetId, &'a String, &'a Option<RecordId>, &'a String), f64>,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(engine: &'a Engine, sealed: &'a Sealed, vault: &'a Vault, role: Role) -> Self {
         let names = Names::kept_in(vault).told_apart(sealed);
-        let (mut last_writes, mut overwritten) = (HashMap::new(), HashMap::new());
+        let (mut latest, mut overwritten, mut largest_writes) =
+            (HashMap::new(), HashMap::new(), HashMap::new());
         for node in sealed.effects() {
             for write in node.writes.iter().filter(|write| write.id.is_some()) {
                 for field in &write.fields {
-                    let earlier = last_writes.insert((&node.target, &write.kind, &write.id, field), node);
+                    let place = (&node.target, &write.kind, &write.id, field);
+                    if let Some(size) = node.input.get(field).and_then(size_of) {
+                        let largest: &mut f64 = largest_writes.entry(place).or_default();
+                        *largest = largest.max(size);
+                    }
+                    let earlier = latest.insert(place, node);
                     overwritten.extend(earlier.map(|earlier| ((&node.id, field.as_str()), earlier)));
                 }
             }
         }
-        Self { engine, sealed, vault, role, names, overwritten, last_writes }
+        Self { engine, sealed, vault, role, names, overwritten, largest_writes }
     }
 
     pub fn entry(&self, node: &Node) -> Option<Arc<OperationEntry>> {
@@ -124,18 +130,22 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// What a field of a step's record will hold once the plan is done, whoever may see it.
-    pub fn raw_outcome<'n>(&'n self, node: &'n Node, name: &'n String) -> Option<(&'n Value, Sensitivity)> {
-        let last_write =
-            |write: &'n Access| self.last_writes.get(&(&node.target, &write.kind, &write.id, name));
-        let own = node.input.contains_key(name).then_some(node);
-        match node.writes.iter().find_map(last_write).copied().or(own) {
-            Some(setter) => self.raw_input(setter, name),
-            None => {
-                let before = self.vault.entry(&Slot::before(&node.id))?;
-                Some((before.value.get(name)?, before.sensitivity))
-            }
+    /// The most that a field of a step's record holds from that step on, if the reader may see it. A step that
+    /// would lower it later may never run.
+    pub fn most_held(&self, node: &Node, name: &String) -> Option<f64> {
+        let written = node
+            .writes
+            .iter()
+            .find_map(|write| self.largest_writes.get(&(&node.target, &write.kind, &write.id, name)));
+        if let Some(own) = node.input.get(name) {
+            return written.copied().or(size_of(own));
         }
+        let before = self.vault.entry(&Slot::before(&node.id))?;
+        let held = before
+            .value
+            .get(name)
+            .filter(|held| matches!(self.show(held, before.sensitivity, None), Shown::Text { .. }));
+        held.and_then(size).into_iter().chain(written.copied()).reduce(f64::max)
     }
 
     pub fn record_name(&self, kind: &str, id: &RecordId) -> Option<String> {
@@ -228,4 +238,22 @@ pub fn brief(shown: &Shown) -> Option<String> {
         Shown::Nothing => Some("nothing".to_owned()),
         _ => None,
     }
+}
+
+/// The same, but a record's name is never too long.
+pub fn brief_value(shown: &Shown, field: Option<&Field>) -> Option<String> {
+    match shown {
+        Shown::Text { text } if field.is_some_and(|field| field.record.is_some()) => Some(text.clone()),
+        shown => brief(shown),
+    }
+}
+
+/// For each node, the most waits on any way to it, its own included.
+pub fn waits_up_to(sealed: &Sealed) -> HashMap<&StepId, usize> {
+    let mut waits = HashMap::new();
+    for node in &sealed.nodes {
+        let earlier = sealed.prerequisites(&node.id).iter().filter_map(|needed| waits.get(needed)).max();
+        waits.insert(&node.id, earlier.unwrap_or(&0) + usize::from(node.kind() == NodeKind::Wait));
+    }
+    waits
 }

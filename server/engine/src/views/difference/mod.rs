@@ -7,13 +7,14 @@ use std::collections::{BTreeSet, HashMap};
 use contract::{
     ids::{PlanId, StepId},
     manifest::{Node, Sealed},
+    time::{Span, Timestamp},
     vault::Slot,
     view::{Difference, StepChange},
-    vocabulary::{NodeKind, Requirement, Role},
+    vocabulary::{Requirement, Role},
 };
 use serde_json::Value;
 
-use super::Reading;
+use super::{Reading, reading::waits_up_to};
 use crate::{
     Caller, Engine, Result,
     plan::Plan,
@@ -96,27 +97,21 @@ fn dependencies<'a>(sealed: &'a Sealed, other: &Sealed) -> Dependencies<'a> {
     into
 }
 
-/// A part of the proposal. The moments that follow from its time limits move at each sealing.
+/// The proposal as it was stated. The moments that follow from its time limits move at each sealing.
 fn stated<'a>(reading: &'a Reading, key: &str) -> Option<&'a Value> {
-    reading.vault.value(&Slot::proposal())?.get(key).filter(|value| !value.is_null())
+    reading.vault.value(&Slot::proposal())?.get(key)
 }
 
-fn freshness_limits<'a>(reading: &'a Reading) -> HashMap<&'a str, &'a str> {
+/// A length or a moment, however it was spelt.
+type Limit = (Option<Span>, Option<Timestamp>);
+
+fn limit(stated: &Value) -> Option<Limit> {
+    stated.as_str().map(|text| (text.parse().ok(), text.trim().parse().ok()))
+}
+
+fn freshness_limits<'a>(reading: &'a Reading) -> HashMap<&'a str, Limit> {
     let steps = stated(reading, "steps").and_then(Value::as_array).into_iter().flatten();
-    steps.filter_map(|step| step.get("id")?.as_str().zip(step.get("fresh_for")?.as_str())).collect()
-}
-
-/// For each step, the waits that it comes after, of those that `other` has too.
-fn waits_before<'a>(sealed: &'a Sealed, other: &Sealed) -> HashMap<&'a StepId, BTreeSet<&'a StepId>> {
-    let is_wait = |plan: &Sealed, id| plan.node(id).is_some_and(|node| node.kind() == NodeKind::Wait);
-    let mut before: HashMap<_, BTreeSet<_>> = HashMap::new();
-    for node in &sealed.nodes {
-        let needed = sealed.prerequisites(&node.id);
-        let direct = needed.iter().filter(|id| is_wait(sealed, id) && is_wait(other, id));
-        let waits = needed.iter().filter_map(|id| before.get(id)).flatten().copied().chain(direct).collect();
-        before.insert(&node.id, waits);
-    }
-    before
+    steps.filter_map(|step| step.get("id")?.as_str().zip(limit(step.get("fresh_for")?))).collect()
 }
 
 struct Pair<'a> {
@@ -136,7 +131,7 @@ impl Pair<'_> {
                 || (before.nodes.len() == after.nodes.len() && was != is)
                 || earlier.sources().map(|sources| sources.join) != node.sources().map(|sources| sources.join)
         };
-        let (old_waits, new_waits) = (waits_before(before, after), waits_before(after, before));
+        let (old_waits, new_waits) = (waits_up_to(before), waits_up_to(after));
         let (old_limits, new_limits) = (freshness_limits(&self.old), freshness_limits(&self.new));
         let mut changes = HashMap::new();
         for node in after.nodes.iter().filter(|node| !node.id.is_reserved()) {
@@ -149,10 +144,10 @@ impl Pair<'_> {
             step::compare(self, earlier, node, sentences);
             let title = || self.new.title(node);
             match old_waits.get(&node.id).zip(new_waits.get(&node.id)) {
-                Some((was, is)) if !was.is_subset(is) => {
+                Some((was, is)) if is < was => {
                     sentences.push(format!("Takes “{}” out from behind a wait.", title()))
                 }
-                Some((was, is)) if was != is => sentences.push(format!("Puts “{}” behind a wait.", title())),
+                Some((was, is)) if is > was => sentences.push(format!("Puts “{}” behind a wait.", title())),
                 _ if is_rewired(earlier, node) => {
                     sentences.push(format!("Changes what “{}” waits for or rests on.", title()))
                 }
@@ -179,7 +174,11 @@ impl Pair<'_> {
                 self.old.vault.value(&Slot::purpose()) != self.new.vault.value(&Slot::purpose()),
                 "Changes the stated purpose.",
             ),
-            (stated(&self.old, "deadline") != stated(&self.new, "deadline"), "Changes the deadline."),
+            (
+                stated(&self.old, "deadline").and_then(limit)
+                    != stated(&self.new, "deadline").and_then(limit),
+                "Changes the deadline.",
+            ),
             (old.driver != new.driver, "Changes whether the agent or the server takes each step."),
             (old.verdict.requirement != new.verdict.requirement, now_needs),
         ];

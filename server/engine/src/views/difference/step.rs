@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::Pair;
 use crate::{
     catalog::{Field, FieldRole, TemplateEntry, template},
-    views::reading::{Reading, brief},
+    views::reading::{Reading, brief, brief_value},
     wording::{self, label, list, lower},
 };
 
@@ -38,9 +38,13 @@ pub(super) fn compare(plans: &Pair, old: &Node, new: &Node, sentences: &mut Vec<
     }
 }
 
-fn from_to(old: &Shown, new: &Shown) -> String {
+fn from_to(old: &Shown, new: &Shown, field: Option<&Field>) -> String {
     let said = |shown: &Shown| {
-        if let Shown::Later { description } = shown { Some(lower(description)) } else { brief(shown) }
+        if let Shown::Later { description } = shown {
+            Some(lower(description))
+        } else {
+            brief_value(shown, field)
+        }
     };
     said(old).zip(said(new)).map(|(old, new)| format!(" from {old} to {new}")).unwrap_or_default()
 }
@@ -132,7 +136,8 @@ impl Step<'_> {
         let what = lower(&label(name, field));
         match self.values(name) {
             _ if !is_prose(old) && !is_prose(new) => {
-                let change = from_to(&plans.old.input(old, name, field), &plans.new.input(new, name, field));
+                let change =
+                    from_to(&plans.old.input(old, name, field), &plans.new.input(new, name, field), field);
                 format!("Changes the {what} of “{title}”{change}.")
             }
             [Some(_), Some(_)] => format!("Rewrites the {what} of “{title}”."),
@@ -151,7 +156,7 @@ impl Step<'_> {
         // A value that steps use is reported where they use it.
         let is_used = is.as_ref().is_some_and(|value| plans.new.use_of(new, value).is_some());
         (was != is && !is_used).then(|| {
-            let change = from_to(&plans.old.inferred(old), &plans.new.inferred(new));
+            let change = from_to(&plans.old.inferred(old), &plans.new.inferred(new), None);
             format!("Changes “{}”{change}.", label(new.id.as_str(), None))
         })
     }
@@ -184,7 +189,7 @@ impl Step<'_> {
                     entry.output.as_ref().and_then(|output| output.get(name)).or(entry.input.get(name))
                 });
                 let shown = old.part(&slot, name, field).zip(new.part(&slot, name, field));
-                let change = shown.map(|(was, is)| from_to(&was, &is)).unwrap_or_default();
+                let change = shown.map(|(was, is)| from_to(&was, &is, None)).unwrap_or_default();
                 let what = lower(&label(name, field));
                 let sentence = format!("The {what} of “{}” has since changed{change}.", self.title);
                 if sentences.last() != Some(&sentence) {
