@@ -94,7 +94,7 @@ fn step_fields(
             let field = view! {
                 <div class="field">
                     <label for=name.clone()>{label.clone()}</label>
-                    <input type="hidden" name=origin_of(&name) value=format!("{} {label} of “{}”", mark(&editor.text), step.title) />
+                    <input type="hidden" name=origin_of(&name) value=format!("{} {} · {label}", mark(&editor.text), step.title) />
                     {control(editor, name, text.clone(), fault.is_some())}
                     {hint.map(|(class, hint)| view! { <p class=class>{hint}</p> })}
                 </div>

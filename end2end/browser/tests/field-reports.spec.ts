@@ -259,6 +259,6 @@ test("an edit that comes too late gives back what was changed, and no more", asy
   await demo.propose({ ...renewal({ discount: 9 }), revises: plan.id });
   await page.getByRole("button", { name: "Save as a new revision" }).click();
   await expect(page.getByRole("alert").locator("q")).toHaveText(
-    "Subject of “Email to Northwind”: A better subject",
+    "Email to Northwind · Subject: A better subject",
   );
 });

@@ -15,7 +15,6 @@ use super::{erase::kept_because, footprint::Footprint, officer, record};
 use crate::{
     Caller, Engine, Result,
     actions::required_reason,
-    seal::Names,
     store::{Ledger, holds, mentions},
     views::{Reading, values_for},
     wording,
@@ -115,8 +114,8 @@ impl Engine {
             let mut steps = Vec::new();
             if let Some(sealed) = &plan.manifest {
                 let mut reading = Reading::new(self, sealed, &values, Role::Compliance);
-                // Without the addresses that tell records apart, which may be other people's.
-                reading.names = Names::kept_in(&values);
+                // They may be other people's addresses.
+                reading.marks.clear();
                 let step = |(node, status): (&Node, _)| ConcernedStep {
                     step: node.id.clone(),
                     title: reading.plain_title(node),

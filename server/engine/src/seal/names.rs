@@ -41,9 +41,9 @@ impl Names {
         vault.value(&Slot::names()).and_then(|names| Self::deserialize(names).ok()).unwrap_or_default()
     }
 
-    /// Adds its address or its id to a name that two records share, or whose record a step changes for good.
+    /// By `kind/id`, the address or else the id of each record that shares its name, or that a step changes for good.
     /// The duplicate that a merge or a deletion is meant for usually has the name of the record to keep.
-    pub fn told_apart(mut self, sealed: &Sealed) -> Self {
+    pub fn marks(&self, sealed: &Sealed) -> HashMap<String, String> {
         let lasting = (sealed.effects())
             .filter(|node| node.kind() == NodeKind::Mutation && node.recovery == Recovery::Irreversible)
             .flat_map(|node| node.effect().into_iter().flat_map(|effect| &effect.records));
@@ -65,12 +65,8 @@ impl Names {
                 marks.insert((*record).clone(), wording::excerpt(address.map_or(*id, String::as_str), 80));
             }
         }
-        for (record, name) in &mut self.records {
-            if let Some(mark) = marks.get(record).filter(|mark| *mark != name) {
-                *name = format!("{name} ({mark})");
-            }
-        }
-        self
+        marks.retain(|record, mark| self.records.get(record) != Some(mark));
+        marks
     }
 }
 

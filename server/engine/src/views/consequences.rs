@@ -57,7 +57,8 @@ impl Reading<'_> {
         }
         let (named, others): (Vec<&Node>, Vec<&Node>) =
             mutations.iter().partition(|node| node.writes.iter().any(|write| write.id.is_some()));
-        let mut names: IndexSet<String> = named.iter().filter_map(|node| self.record_of(node)).collect();
+        let mut names: IndexSet<String> =
+            named.iter().filter_map(|node| self.short_record_of(node)).collect();
         names.extend((!others.is_empty()).then(|| self.counted(&others)));
         let is_destructive = mutations.iter().any(|node| node.recovery == Recovery::Irreversible);
         let access = if gives_access { " and access" } else { "" };

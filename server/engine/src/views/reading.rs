@@ -26,6 +26,8 @@ pub struct Reading<'a> {
     pub vault: &'a Vault,
     pub role: Role,
     pub names: Names,
+    /// What is added to a record's name to tell it from others.
+    pub marks: HashMap<String, String>,
     /// For a step and a field: the earlier step of this plan that sets the same field of the same record.
     overwritten: HashMap<(&'a StepId, &'a str), &'a Node>,
     /// The largest number that the plan writes to a field of a record.
@@ -34,7 +36,8 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub fn new(engine: &'a Engine, sealed: &'a Sealed, vault: &'a Vault, role: Role) -> Self {
-        let names = Names::kept_in(vault).told_apart(sealed);
+        let names = Names::kept_in(vault);
+        let marks = names.marks(sealed);
         let (mut latest, mut overwritten, mut largest_writes) =
             (HashMap::new(), HashMap::new(), HashMap::new());
         for node in sealed.effects() {
@@ -50,7 +53,7 @@ impl<'a> Reading<'a> {
                 }
             }
         }
-        Self { engine, sealed, vault, role, names, overwritten, largest_writes }
+        Self { engine, sealed, vault, role, names, marks, overwritten, largest_writes }
     }
 
     pub fn entry(&self, node: &Node) -> Option<Arc<OperationEntry>> {
@@ -149,7 +152,9 @@ impl<'a> Reading<'a> {
     }
 
     pub fn record_name(&self, kind: &str, id: &RecordId) -> Option<String> {
-        self.names.records.get(&format!("{kind}/{id}")).cloned()
+        let record = format!("{kind}/{id}");
+        let name = self.names.records.get(&record)?;
+        Some(self.marks.get(&record).map_or_else(|| name.clone(), |mark| format!("{name} ({mark})")))
     }
 
     pub fn subjects<'s>(&self, ids: impl IntoIterator<Item = &'s RecordId>) -> Vec<String> {
@@ -160,12 +165,13 @@ impl<'a> Reading<'a> {
 
     /// The record that a step reads or writes.
     pub fn record_of(&self, node: &Node) -> Option<String> {
-        let access = node
-            .writes
-            .iter()
-            .chain(&node.reads)
-            .find_map(|access| Some((&access.kind, access.id.as_ref()?)));
-        access.map(|(kind, id)| self.record_name(kind, id).unwrap_or_else(|| id.to_string()))
+        accessed(node).map(|(kind, id)| self.record_name(kind, id).unwrap_or_else(|| id.to_string()))
+    }
+
+    /// The same, by its name alone.
+    pub fn short_record_of(&self, node: &Node) -> Option<String> {
+        let (kind, id) = accessed(node)?;
+        Some(self.names.records.get(&format!("{kind}/{id}")).cloned().unwrap_or_else(|| id.to_string()))
     }
 
     pub fn template(&self, node: &Node) -> Option<&TemplateEntry> {
@@ -221,6 +227,10 @@ impl<'a> Reading<'a> {
                 slot.or(field).map(|(_, field)| field.clone())
             })
     }
+}
+
+fn accessed(node: &Node) -> Option<(&String, &RecordId)> {
+    node.writes.iter().chain(&node.reads).find_map(|access| Some((&access.kind, access.id.as_ref()?)))
 }
 
 pub fn bounds_in_words(bounds: &Bounds, field: Option<&Field>) -> String {
