@@ -114,7 +114,7 @@ pub async fn assemble(
                     role: *role,
                     password: &password(person),
                 };
-                let (_, is_new) = engine.add_person(Operator(home), new).await?;
+                let (_, is_new) = engine.add_fictional_person(home, new).await?;
                 if !is_new && index == 0 {
                     engine.set_password(home, &person.email, &password(person)).await?;
                 }

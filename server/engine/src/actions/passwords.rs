@@ -38,14 +38,24 @@ impl Passwords {
     }
 
     pub async fn hash(&self, password: String) -> Result<String> {
+        self.hash_with(password, Params::DEFAULT).await
+    }
+
+    /// Only for a random password that guards nothing real.
+    pub(super) async fn hash_lightly(&self, password: String) -> Result<String> {
+        let light = Params::new(Params::MIN_M_COST, 1, 1, None);
+        self.hash_with(password, light.map_err(|_| Error::Internal("a password could not be hashed"))?).await
+    }
+
+    async fn hash_with(&self, password: String, params: Params) -> Result<String> {
         let salt = random::<16>()?;
         self.run(move || {
             let hash = PasswordHash {
                 algorithm: Algorithm::Argon2id.ident(),
                 version: Some(Version::V0x13.into()),
-                params: ParamsString::try_from(&Params::DEFAULT).ok()?,
+                params: ParamsString::try_from(&params).ok()?,
                 salt: Some(Salt::new(&salt).ok()?),
-                hash: Some(derive(&password, &salt, Params::DEFAULT)?),
+                hash: Some(derive(&password, &salt, params)?),
             };
             Some(hash.to_string())
         })
@@ -74,6 +84,7 @@ mod tests {
     async fn hashes_agree_with_the_librarys_own() {
         let (passwords, library) = (Passwords::default(), Argon2::default());
         let ours = passwords.hash("right".into()).await.unwrap();
+        assert!(ours.contains("$m=19456,t=2,p=1$"), "{ours}");
         library.verify_password(b"right", &PasswordHash::new(&ours).unwrap()).unwrap();
         let theirs = library.hash_password(b"right").unwrap().to_string();
         for (password, expected) in [("right", true), ("wrong", false)] {

@@ -55,9 +55,28 @@ pub(super) fn check_new_password(password: &str) -> Result<(), Problem> {
 impl Engine {
     /// Gives a person a role here. Returns their id, and whether they are new: one who exists keeps their password.
     pub async fn add_person(&self, by: Administrator<'_>, new: NewPerson<'_>) -> Result<(PersonId, bool)> {
-        let email = email_address(new.email)?;
         check_new_password(new.password)?;
         let hash = self.passwords.hash(new.password.to_owned()).await?;
+        self.add_with_hash(by, new, hash).await
+    }
+
+    /// For the demo's cast, whose passwords are random and printed. Hashing them in earnest would be most of its start.
+    pub async fn add_fictional_person(
+        &self,
+        workspace: &WorkspaceId,
+        new: NewPerson<'_>,
+    ) -> Result<(PersonId, bool)> {
+        let hash = self.passwords.hash_lightly(new.password.to_owned()).await?;
+        self.add_with_hash(Administrator::Operator(workspace), new, hash).await
+    }
+
+    async fn add_with_hash(
+        &self,
+        by: Administrator<'_>,
+        new: NewPerson<'_>,
+        hash: String,
+    ) -> Result<(PersonId, bool)> {
+        let email = email_address(new.email)?;
         let mut desk = self.open_as(by).await?;
         let (id, mut is_new) = desk.person_at(&email, new.name, &hash).await?;
         // Somebody who had left does not get their old password back.
